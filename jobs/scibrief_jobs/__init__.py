@@ -1,0 +1,1 @@
+"""The `scibrief` command: one thin module a subcommand."""

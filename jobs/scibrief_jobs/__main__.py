@@ -1,0 +1,3 @@
+from scibrief_jobs.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Ray layer: the only part of the library that imports Ray."""

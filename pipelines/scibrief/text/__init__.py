@@ -1,0 +1,1 @@
+"""Cleaning, sentences, and chemistry tokens and names."""
