@@ -30,3 +30,11 @@ def ray_cluster(tmp_path_factory):
 
     with ray_session(log_file=tmp_path_factory.mktemp("ray") / "ray.log", num_cpus=4):
         yield
+
+
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory):
+    """A plain transformers folder: a small BART with random weights and a byte-level tokenizer."""
+    from tests.tiny_models import save_tiny_bart
+
+    return save_tiny_bart(tmp_path_factory.mktemp("tiny-bart"))

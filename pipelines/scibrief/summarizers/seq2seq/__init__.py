@@ -1,0 +1,1 @@
+"""Summarizers built on a transformers encoder-decoder model."""

@@ -1,0 +1,119 @@
+"""From `default`, a path or a hub id to files on this machine. No weights are loaded here."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief.identity import stable_hash
+from scibrief.summarizers.folder import (
+    ADAPTER_WEIGHTS_NAME,
+    MANIFEST_NAME,
+    Manifest,
+    read_json_object,
+    read_manifest,
+)
+
+DEFAULT_FOLDER = Path(__file__).parent / "default"
+
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
+_MODEL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "model*.safetensors", ADAPTER_WEIGHTS_NAME)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSource:
+    name: str  # as the user gave it
+    folder: Path
+    manifest: Manifest | None  # None for a model that scibrief did not train
+    revision: str | None = None  # the commit, for a model from the hub
+    base: "ModelSource | None" = None  # set when `folder` holds only an adapter
+
+    @property
+    def whole(self) -> "ModelSource":
+        """The source that holds the configuration, the tokenizer and the full weights."""
+        return self.base.whole if self.base else self
+
+    @property
+    def weight_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.whole.folder.glob("*.safetensors"))
+
+    def fingerprint(self) -> str:
+        """Changes whenever the weights, the tokenizer or the model's settings do."""
+        own = self.revision or {path.name: _file_hash(path) for path in _model_files(self.folder)}
+        return stable_hash([own, self.base.fingerprint() if self.base else None])
+
+
+def resolve_model(name: str, revision: str | None = None) -> ModelSource:
+    """Find the model's files and those of its base, and download what is missing."""
+    if name == "default":
+        if not DEFAULT_FOLDER.exists():
+            return resolve_model("facebook/bart-large-cnn")
+        folder, revision = DEFAULT_FOLDER, None
+    elif Path(name).expanduser().is_dir():
+        folder, revision = Path(name).expanduser().resolve(), None
+    elif _HUB_ID.fullmatch(name):
+        folder = _download(name, revision)
+        revision = folder.name
+    else:
+        raise UsageError(
+            f"model {name!r} is not a built-in name (default, lead-2), a folder, or a hub id (owner/name)"
+        )
+    if not any(folder.glob("*.safetensors")):
+        hint = f"; did you mean {Path(name) / 'model'}?" if (folder / "model").is_dir() else ""
+        raise UsageError(f"model {name!r} holds no weights in safetensors format{hint}")
+    manifest = read_manifest(folder)
+    if not (folder / ADAPTER_WEIGHTS_NAME).exists():
+        return ModelSource(name, folder, manifest, revision)
+    if manifest is None or manifest.base_model is None:
+        raise UsageError(f"model {name!r} is an adapter, but no {MANIFEST_NAME} names its base model")
+    return ModelSource(
+        name, folder, manifest, revision, resolve_model(manifest.base_model, manifest.base_revision)
+    )
+
+
+def check_summarizer(source: ModelSource) -> None:
+    """Refuse a model that cannot write text, before any worker tries to load it."""
+    if source.manifest is None:
+        config = read_json_object(source.folder / "config.json")
+        if not config.get("is_encoder_decoder"):
+            kind = config.get("model_type", "unknown")
+            raise UsageError(f"model {source.name!r} (type {kind}) is not an encoder-decoder model")
+
+
+def _download(repo: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    patterns = list(_MODEL_FILES)
+    if revision:
+        # A pinned commit never changes, so a cached copy spares the network.
+        try:
+            cached = snapshot_download(
+                repo, revision=revision, allow_patterns=patterns, local_files_only=True
+            )
+            if _is_complete(Path(cached)):
+                return Path(cached)
+        except OSError:
+            pass
+    try:
+        return Path(
+            snapshot_download(repo, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
+        )
+    except Exception as error:  # the hub client's errors share no base class
+        cause = next(iter(str(error).splitlines()), type(error).__name__)
+        raise ScibriefError(
+            f"model {repo!r} is not a folder, and could not be fetched from the Hugging Face hub: {cause}"
+        ) from None
+
+
+def _is_complete(snapshot: Path) -> bool:
+    return all((snapshot / name).exists() for name in ("config.json", "tokenizer.json", "model.safetensors"))
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern)})
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
