@@ -1,0 +1,94 @@
+"""The settings of a training run: one class for each section of its YAML file."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from scibrief.formats.inputs import ReadOptions
+from scibrief.formats.splits import Splits
+from scibrief.settings import Settings
+from scibrief.training.tasks import ModelSettings, OptimizerSettings
+
+
+class DataSource(Splits):
+    """Files, folders or globs, split as `scibrief ingest` splits them. Training never sees `test`."""
+
+    inputs: tuple[str, ...] = Field(min_length=1)
+    read: ReadOptions = ReadOptions()
+
+    @field_validator("inputs", mode="before")
+    @classmethod
+    def _accept_one_input(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value
+
+
+class TrainingSettings(Settings):
+    """A step takes `engine.workers` × `micro_batch` × `accumulation` pairs."""
+
+    # The run ends at whichever limit comes first.
+    epochs: float | None = Field(None, gt=0, allow_inf_nan=False)
+    max_steps: PositiveInt | None = None
+    micro_batch: PositiveInt = 8
+    accumulation: PositiveInt = 1
+    # The largest gradient norm; 0 turns clipping off.
+    clip_norm: float = Field(1.0, ge=0, allow_inf_nan=False)
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.epochs is None and self.max_steps is None:
+            raise ValueError("set epochs, max_steps or both")
+        return self
+
+
+class ValidationSettings(Settings):
+    # In steps. The last step is validated too, and every validation writes a checkpoint.
+    every: PositiveInt = 500
+    max_examples: PositiveInt = 2000
+    # What ranks the checkpoints and decides early stopping. Both are means over target tokens.
+    metric: Literal["loss", "accuracy"] = "loss"
+    # Stop after this many validations in a row without a new best.
+    patience: PositiveInt | None = None
+
+
+class CheckpointSettings(Settings):
+    every: PositiveInt = 500
+    keep_best: PositiveInt = 3
+    # Make the model from the mean of the kept checkpoints' weights, instead of from the best one.
+    average: bool = False
+
+
+class EngineSettings(Settings):
+    workers: PositiveInt = 1
+    # `auto` gives each worker a GPU if the cluster has enough of them.
+    gpus_per_worker: Literal["auto", 0, 1] = "auto"
+    # For each worker. By default the workers share the cores evenly.
+    threads: PositiveInt | None = None
+    # `auto` is bf16 on hardware that computes in it.
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    zero_stage: Literal[0, 1, 2, 3] = 1
+    # What waits in host memory: the optimizer's state, or the parameters as well.
+    offload: Literal["none", "optimizer", "all"] = "none"
+    # How often lost workers are replaced, each time resuming from the last checkpoint.
+    max_restarts: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _offload_fits_the_stage(self) -> Self:
+        least_stage = {"none": 0, "optimizer": 1, "all": 3}[self.offload]
+        if self.zero_stage < least_stage:
+            raise ValueError(f"offload: {self.offload} needs a zero_stage of at least {least_stage}")
+        return self
+
+
+class TrainConfig(Settings):
+    seed: int = Field(0, ge=0, lt=2**32)
+    model: ModelSettings
+    optimizer: OptimizerSettings
+    data: tuple[DataSource, ...] = Field(min_length=1)
+    training: TrainingSettings
+    validation: ValidationSettings = ValidationSettings()
+    checkpoints: CheckpointSettings = CheckpointSettings()
+    engine: EngineSettings = EngineSettings()
+
+    @property
+    def pairs_per_step(self) -> int:
+        return self.engine.workers * self.training.micro_batch * self.training.accumulation
