@@ -1,0 +1,168 @@
+"""Join a Ray cluster, or start an embedded Ray that talks to this machine only."""
+
+import logging
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.data  # sets up its loggers on import, which must happen before they are diverted
+from ray._private import ray_constants
+from ray._private import worker as ray_worker
+from ray._private.utils import get_num_cpus
+from ray._raylet import AuthenticationTokenLoader
+
+from scibrief.errors import ScibriefError, UsageError
+
+# Without these, glibc hands every large tensor back to the kernel and faults it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
+_LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+
+
+def cluster_address(address: str | None) -> str | None:
+    """The cluster to join, or None for an embedded Ray. Ray sets RAY_ADDRESS for every job that it runs."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    if not address or address == "local":
+        return None
+    if "://" in address:
+        raise UsageError(
+            f"cannot join Ray at {address}: give HOST:PORT or 'auto' on a node of the cluster, "
+            "or use `ray job submit` from outside it"
+        )
+    return address
+
+
+@contextmanager
+def ray_session(address: str | None = None, *, log_file: Path, num_cpus: int | None = None) -> Iterator[None]:
+    """Ray for the length of the block, its chatter appended to `log_file`. Does nothing if Ray is up.
+
+    `num_cpus` sizes an embedded Ray, and has no bearing on a cluster that is joined.
+    """
+    if ray.is_initialized():
+        yield
+        return
+    address = cluster_address(address)
+    with ExitStack() as stack:
+        stack.enter_context(_chatter_to(log_file))
+        if address is None:
+            home = stack.enter_context(_isolation())
+        # Waiting matters: the private home must outlive every process that might look into it.
+        stack.callback(ray.shutdown, wait_for_processes=True)
+        if address is None:
+            _start_embedded(home, num_cpus or _usable_cpus())
+        else:
+            _join(address)
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = False
+        context.print_on_execution_start = False
+        yield
+
+
+def _join(address: str) -> None:
+    # Ray refuses a variable that the job's own runtime env also sets.
+    unset = {name: value for name, value in _KEEP_FREED_MEMORY.items() if name not in os.environ}
+    try:
+        ray.init(address, runtime_env={"env_vars": unset})
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise ScibriefError(f"cannot join Ray at {address}: {error}") from None
+
+
+def _start_embedded(home: Path, num_cpus: int) -> None:
+    real_home = str(Path.home())
+    with _environment({**_KEEP_FREED_MEMORY, **os.environ, "HOME": str(home)}):
+        ray.init(
+            "local",  # with no address, Ray would attach to any instance that it finds on this machine
+            num_cpus=num_cpus,
+            resources={"TPU": 0},  # on a TPU host, detecting the chips asks the metadata server
+            include_dashboard=False,
+            runtime_env={"env_vars": {"HOME": real_home}},
+        )
+
+
+@contextmanager
+def _isolation() -> Iterator[Path]:
+    """Keep Ray on loopback, behind a token of its own. Yields the home folder to start it with.
+
+    Even with usage stats off, Ray asks the cloud metadata addresses which cloud it is on, unless
+    the home folder holds a cluster config.
+    """
+    variables = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, "0" means loopback on Linux too
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+        "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+    }
+    forget_token = AuthenticationTokenLoader.instance().reset_cache
+    with (
+        tempfile.TemporaryDirectory(prefix="scibrief-ray-", ignore_cleanup_errors=True) as home,
+        _environment(variables),
+        # This process read the variable when it imported Ray, so only its children would see the change.
+        _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # Under `uv run`, Ray would copy the working directory and rebuild the environment for workers.
+        _replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+    ):
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
+        forget_token()
+        try:
+            yield Path(home)
+        finally:
+            forget_token()
+
+
+def _usable_cpus() -> int:
+    """Ray's own count heeds a container's quota, but not `taskset` or Slurm."""
+    count = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
+    return min(count, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else count
+
+
+@contextmanager
+def _chatter_to(log_file: Path) -> Iterator[None]:
+    """Divert Ray's loggers, and what it relays from workers and the raylet, from the terminal."""
+    log_file.parent.mkdir(parents=True, exist_ok=True)
+    print_relayed = ray_worker.print_worker_logs
+    with ExitStack() as stack:
+        log = stack.enter_context(log_file.open("a", buffering=1, encoding="utf-8", errors="replace"))
+
+        def relay(data: dict[str, Any], _terminal: Any, ignore_prefix: bool = False) -> None:
+            print_relayed(data, log, ignore_prefix)
+
+        stack.enter_context(_replaced(ray_worker, "print_worker_logs", relay))
+        to_file = logging.StreamHandler(log)
+        to_file.setLevel(logging.INFO)
+        for logger in map(logging.getLogger, ["ray", "ray.data", "ray.train", "ray.tune", "py.warnings"]):
+            kept = [handler for handler in logger.handlers if not isinstance(handler, logging.StreamHandler)]
+            stack.enter_context(_replaced(logger, "handlers", [*kept, to_file]))
+            stack.enter_context(_replaced(logger, "propagate", False))
+        logging.captureWarnings(True)
+        stack.callback(logging.captureWarnings, False)
+        yield
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
