@@ -1,0 +1,62 @@
+"""Batches without padding: the real tokens of all rows, laid end to end.
+
+Linear layers, norms and the loss, which are nearly all of the work, see only these. Attention alone
+needs rows, so its inputs are padded just before it and its output is packed again.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+IGNORED_LABEL = -100  # transformers' mark for padding among the labels
+
+
+class Packing:
+    """Moves states between [rows, places, ...] and [tokens, ...]. Rows are padded on the right."""
+
+    def __init__(self, is_token: Tensor) -> None:
+        self.is_token = is_token  # [rows, places]
+        self._slot_of_token = is_token.flatten().nonzero().squeeze(1)
+        # A padding slot repeats the token before it. Attention masks it out.
+        self._token_of_slot = is_token.flatten().cumsum(0) - 1
+        self.places = self._slot_of_token % is_token.shape[1]  # [tokens]
+
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded.flatten(0, 1).index_select(0, self._slot_of_token)
+
+    def pad(self, packed: Tensor) -> Tensor:
+        return packed.index_select(0, self._token_of_slot).unflatten(0, self.is_token.shape)
+
+
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, heads: int, queries: Packing, keys: Packing, causal: bool
+) -> Tensor:
+    """Attention within each row, from and to packed states of shape [tokens, width]."""
+
+    def split_heads(states: Tensor, packing: Packing) -> Tensor:
+        return packing.pad(states).unflatten(2, (heads, -1)).transpose(1, 2)  # [rows, heads, places, width]
+
+    mixed = F.scaled_dot_product_attention(
+        split_heads(query, queries),
+        split_heads(key, keys),
+        split_heads(value, keys),
+        # Under a causal mask, no real token can see the padding that follows it.
+        attn_mask=None if causal else keys.is_token[:, None, None, :],
+        is_causal=causal,
+    )
+    return queries.pack(mixed.transpose(1, 2)).flatten(1)
+
+
+def decoder_inputs(labels: Tensor, start_token: int) -> Tensor:
+    """The labels shifted one place to the right. What lands in a padding slot is never read."""
+    return F.pad(labels[:, :-1], (1, 0), value=start_token)
+
+
+def summed_loss(logits: Tensor, labels: Tensor, label_smoothing: float) -> tuple[Tensor, Tensor]:
+    """The loss and the number of correct predictions, summed over packed tokens."""
+    logits = logits.float()
+    loss = F.cross_entropy(logits, labels, reduction="sum", label_smoothing=label_smoothing)
+    with torch.no_grad():
+        # Far quicker on a CPU than comparing the labels with argmax.
+        is_correct = logits.gather(1, labels[:, None]).squeeze(1) == logits.amax(1)
+    return loss, is_correct.sum().float()

@@ -1,0 +1,81 @@
+"""The training loss of a transformers encoder-decoder model."""
+
+from typing import Any
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from scibrief.training.tasks.packing import IGNORED_LABEL, Packing, attend, decoder_inputs, summed_loss
+
+
+class PaddedLoss(nn.Module):
+    """For any architecture, through its own `forward`."""
+
+    def __init__(self, network: Any, dropout: float, label_smoothing: float) -> None:
+        super().__init__()
+        self.network, self.label_smoothing = network, label_smoothing
+        set_dropout(network, dropout)
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.network(input_ids, attention_mask=attention_mask, labels=labels, use_cache=False)
+        target = Packing(labels != IGNORED_LABEL)
+        return summed_loss(target.pack(output.logits), target.pack(labels), self.label_smoothing)
+
+
+class PackedBartLoss(nn.Module):
+    """BART's own layers, run on real tokens only. The loss and gradients are those of its `forward`.
+
+    Dropout applies to the embeddings and to each block's output. Inside attention and the feed-forward
+    block it is left out: drawing those masks is a large part of a step on a CPU.
+    """
+
+    def __init__(self, network: Any, dropout: float, label_smoothing: float) -> None:
+        super().__init__()
+        self.network, self.dropout, self.label_smoothing = network, dropout, label_smoothing
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        encoder, decoder = self.network.model.encoder, self.network.model.decoder
+        source, target = Packing(attention_mask.bool()), Packing(labels != IGNORED_LABEL)
+
+        memory = self._embed(encoder, input_ids, source)  # [source tokens, width]
+        for layer in encoder.layers:
+            mixed = _attention(layer.self_attn, memory, memory, source, source, causal=False)
+            memory = self._feed_forward(layer, layer.self_attn_layer_norm(memory + self._drop(mixed)))
+
+        previous_ids = decoder_inputs(labels, self.network.config.decoder_start_token_id)
+        states = self._embed(decoder, previous_ids, target)  # [target tokens, width]
+        for layer in decoder.layers:
+            mixed = _attention(layer.self_attn, states, states, target, target, causal=True)
+            states = layer.self_attn_layer_norm(states + self._drop(mixed))
+            mixed = _attention(layer.encoder_attn, states, memory, target, source, causal=False)
+            states = self._feed_forward(layer, layer.encoder_attn_layer_norm(states + self._drop(mixed)))
+
+        logits = self.network.lm_head(states) + self.network.final_logits_bias
+        return summed_loss(logits, target.pack(labels), self.label_smoothing)
+
+    def _embed(self, stack: Any, token_ids: Tensor, packing: Packing) -> Tensor:
+        positions = stack.embed_positions(token_ids, position_ids=packing.places)[0]
+        return self._drop(stack.layernorm_embedding(stack.embed_tokens(packing.pack(token_ids)) + positions))
+
+    def _feed_forward(self, layer: Any, states: Tensor) -> Tensor:
+        return layer.final_layer_norm(states + self._drop(layer.fc2(layer.activation_fn(layer.fc1(states)))))
+
+    def _drop(self, states: Tensor) -> Tensor:
+        return F.dropout(states, self.dropout, self.training)
+
+
+def _attention(
+    block: Any, states: Tensor, context: Tensor, queries: Packing, keys: Packing, causal: bool
+) -> Tensor:
+    query, key, value = block.q_proj(states), block.k_proj(context), block.v_proj(context)
+    return block.out_proj(attend(query, key, value, block.num_heads, queries, keys, causal))
+
+
+def set_dropout(network: nn.Module, rate: float) -> None:
+    """transformers keeps a rate either in a Dropout module or in a plain attribute."""
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = rate
+        for name in ("dropout", "activation_dropout", "attention_dropout"):
+            if isinstance(getattr(module, name, None), float):
+                setattr(module, name, rate)

@@ -1,0 +1,91 @@
+"""The `model:` and `optimizer:` sections of a training config."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from scibrief.settings import Settings
+
+
+class Shape(Settings):
+    """The size of a stack of Transformer layers."""
+
+    layers: int = Field(ge=1)
+    heads: int = Field(ge=1)
+    feed_forward: int = Field(ge=1)
+
+
+class Scratch(Shape):
+    """A model with random weights, and a tokenizer learned from the training data."""
+
+    width: int = Field(ge=2)
+    vocabulary: int = Field(ge=300)
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide width ({self.width})")
+        return self
+
+
+class Lora(Settings):
+    rank: int = Field(default=16, ge=1)
+    alpha: int = Field(default=32, ge=1)  # the update is scaled by alpha / rank
+    # Adapt only this many of the encoder's top layers: the backward pass then stops there.
+    encoder_layers: int | None = Field(default=None, ge=0)
+
+
+class SummarizerSettings(Settings):
+    """What every kind of model has."""
+
+    base: str | None = None  # a hub id, a model folder or `default`
+    revision: str | None = None  # of a hub id
+    scratch: Scratch | None = None
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1)
+    max_input_tokens: int = Field(default=512, ge=16)
+    max_target_tokens: int = Field(default=128, ge=4)
+    length_control: bool = True  # teach the model to follow --words
+    title_dropout: float = Field(default=0.15, ge=0, le=1)  # the share of articles seen without their title
+    length_penalty: float = Field(default=1.0, allow_inf_nan=False)  # kept with the model, for beam search
+    credits: str = ""  # whose data this is, in Markdown, for the model card
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if (self.base is None) == (self.scratch is None):
+            raise ValueError("give exactly one of base and scratch")
+        return self
+
+
+class Seq2SeqSettings(SummarizerSettings):
+    kind: Literal["seq2seq"]
+    lora: Lora | None = None  # without it, every weight is trained
+
+    @model_validator(mode="after")
+    def _lora_has_a_base(self) -> Self:
+        if self.lora and self.scratch:
+            raise ValueError("lora needs a base: a model from scratch has nothing to adapt")
+        return self
+
+
+class SciBertaSettings(SummarizerSettings):
+    kind: Literal["sciberta"]
+    decoder: Shape = Shape(layers=6, heads=8, feed_forward=2048)  # as wide as the encoder
+    # Train only this many of the encoder's top layers, and not its embeddings.
+    encoder_layers: int | None = Field(default=None, ge=0)
+
+
+ModelSettings = Annotated[Seq2SeqSettings | SciBertaSettings, Field(discriminator="kind")]
+
+
+class OptimizerSettings(Settings):
+    """AdamW. The encoder follows the same schedule as the rest, unless it is given its own."""
+
+    # linear: up to learning_rate, then down to zero at the run's end.
+    # noam: learning_rate * min(step^-0.5, step * warmup_steps^-1.5).
+    schedule: Literal["linear", "noam"] = "linear"
+    learning_rate: float = Field(default=5e-5, gt=0)
+    warmup_steps: int | None = Field(default=None, ge=1)  # by default, a twentieth of the run
+    encoder_learning_rate: float | None = Field(default=None, gt=0)
+    encoder_warmup_steps: int | None = Field(default=None, ge=1)
+    weight_decay: float = Field(default=0.0, ge=0)
