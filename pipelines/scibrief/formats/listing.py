@@ -1,0 +1,179 @@
+"""From the files, folders and globs that a user names to the files that hold records."""
+
+import fnmatch
+import logging
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pyarrow import fs
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.manifest import MANIFEST, UNFINISHED, read_manifest
+from scibrief.formats.splits import SPLITS
+from scibrief.formats.storage import absolute_uri, resolve
+
+log = logging.getLogger(__name__)
+
+_WILDCARD = re.compile(r"[*?\[]")
+# Hidden files, the markers and lock files of Spark and Office, and what describes the data beside it.
+_NO_RECORDS = re.compile(
+    r"[._].*|~\$.*|.*(?:~|\.(?:md|md5|sha1|sha256|crc|log|report\.json))|thumbs\.db|desktop\.ini"
+    r"|(?:readme|licen[cs]e|notice|copying|changelog|manifest|(?:md5|sha\d+)sums)(?:\.\w+)?",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    uri: str  # absolute, for opening it from any worker
+    name: str  # as the user would write it, for sources and messages
+    size: int
+    modified_ns: int
+
+
+def expand_inputs(inputs: Sequence[str]) -> list[InputFile]:
+    """The inputs' files, each once: in the order given, and by name within a folder or a glob."""
+    files: dict[str, InputFile] = {}
+    for given in map(str, inputs):
+        for file in _expand(given):
+            files.setdefault(file.uri, file)
+    return list(files.values())
+
+
+def _expand(given: str) -> list[InputFile]:
+    if not given:
+        raise UsageError("an input's name is empty")
+    walk = _Walk(given)
+    try:
+        found = list(walk.files())
+    except OSError as error:
+        raise ScibriefError(f"{given}: cannot be listed: {error}") from None
+    except UnicodeError:
+        raise ScibriefError(f"{given!a}: a file name is not valid UTF-8; rename it") from None
+    if walk.skipped:
+        more = f" and {len(walk.skipped) - 5} more" if len(walk.skipped) > 5 else ""
+        log.warning("skipped as not records: %s%s", ", ".join(map(repr, walk.skipped[:5])), more)
+    if not found:
+        raise UsageError(f"{given}: holds no file to read")
+    return found
+
+
+class _Walk:
+    """The search under one input."""
+
+    def __init__(self, given: str) -> None:
+        self.given = given
+        self.skipped: list[str] = []
+        self.filesystem, path = resolve(given)
+        self.scheme = absolute_uri(given).removesuffix(path)
+        self.root_name, self.root = given.rstrip("/") or "/", path
+
+    def files(self) -> Iterator[InputFile]:
+        info = self.filesystem.get_file_info(self.root)
+        if info.type == fs.FileType.File:
+            yield self._input_file(info)
+        elif info.type == fs.FileType.Directory:
+            yield from self._folder(self.root)
+        elif info.type == fs.FileType.Unknown:
+            raise UsageError(f"{self.given}: is a pipe or a device; save it as a file first")
+        elif _WILDCARD.search(self.given):
+            yield from self._glob()
+        else:
+            raise UsageError(f"{self.given}: no such file or folder")
+
+    def _glob(self) -> Iterator[InputFile]:
+        pattern: list[str] = []
+        while _WILDCARD.search(self.root_name) and not self._is_folder(self.root):
+            self.root_name, part = posixpath.split(self.root_name)
+            self.root = posixpath.dirname(self.root)
+            pattern.insert(0, part)
+        matches = {info.path: info for info in self._matches(self.root, pattern)}
+        if not matches:
+            raise UsageError(f"{self.given}: matches no file")
+        for path in sorted(matches, key=_natural_order):
+            self._refuse_unfinished(posixpath.dirname(posixpath.dirname(path)))
+            yield from self._entry(matches[path])
+
+    def _matches(self, folder: str, pattern: list[str]) -> Iterator[fs.FileInfo]:
+        part, rest = pattern[0], pattern[1:]
+        if part == "**" and rest:
+            yield from self._matches(folder, rest)
+        for info in self._children(folder):
+            if not fnmatch.fnmatchcase(info.base_name, part):
+                continue
+            if not rest:
+                yield info
+            elif info.type == fs.FileType.Directory and not self._passes_over(info):
+                yield from self._matches(info.path, pattern if part == "**" else rest)
+
+    def _entry(self, info: fs.FileInfo) -> Iterator[InputFile]:
+        if self._passes_over(info):
+            return
+        if info.type == fs.FileType.Directory:
+            yield from self._folder(info.path)
+        else:
+            yield self._input_file(info)
+
+    def _passes_over(self, info: fs.FileInfo) -> bool:
+        ordinary = info.type in (fs.FileType.File, fs.FileType.Directory)
+        if ordinary and not _NO_RECORDS.fullmatch(info.base_name):
+            return False
+        if self._name(info.path) not in self.skipped[-100:]:
+            self.skipped.append(self._name(info.path))
+        return True
+
+    def _folder(self, folder: str) -> Iterator[InputFile]:
+        parent, name = posixpath.split(folder)
+        shards = self._ingested_shards(folder, "")
+        if shards is None and name in SPLITS:
+            shards = self._ingested_shards(parent, f"{name}/")
+        if shards is not None:
+            yield from shards
+            return
+        for info in self._children(folder):
+            yield from self._entry(info)
+
+    def _ingested_shards(self, folder: str, prefix: str) -> list[InputFile] | None:
+        """Going by the manifest, so that a lost shard is noticed and a stray file is not read."""
+        self._refuse_unfinished(folder)
+        manifest = read_manifest(self.scheme + folder)
+        if manifest is None:
+            return None
+        paths = [f"{folder}/{shard.path}" for shard in manifest.shards if shard.path.startswith(prefix)]
+        shards = self.filesystem.get_file_info(paths)
+        for info in shards:
+            if info.type != fs.FileType.File:
+                raise ScibriefError(f"{self._name(info.path)}: is in {MANIFEST} but missing; ingest again")
+        if manifest.rejected and not prefix:
+            log.warning(
+                "%s: leaves out %d records that ingest rejected", self._name(folder), manifest.rejected
+            )
+        return [self._input_file(info) for info in shards]
+
+    def _refuse_unfinished(self, folder: str) -> None:
+        if folder and self.filesystem.get_file_info(f"{folder}/{UNFINISHED}").type == fs.FileType.File:
+            raise ScibriefError(f"{self._name(folder)}: its ingest has not finished; run the ingest again")
+
+    def _is_folder(self, path: str) -> bool:
+        return bool(self.filesystem.get_file_info(path).type == fs.FileType.Directory)
+
+    def _children(self, folder: str) -> list[fs.FileInfo]:
+        if not self._is_folder(folder):
+            return []
+        children = self.filesystem.get_file_info(fs.FileSelector(folder))
+        return sorted(children, key=lambda info: _natural_order(info.path))
+
+    def _name(self, path: str) -> str:
+        if path == self.root:
+            return self.root_name or "."
+        return posixpath.join(self.root_name, posixpath.relpath(path, self.root))
+
+    def _input_file(self, info: fs.FileInfo) -> InputFile:
+        return InputFile(self.scheme + info.path, self._name(info.path), info.size, info.mtime_ns or 0)
+
+
+def _natural_order(path: str) -> tuple[list[str], str]:
+    """Puts part-2 before part-10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path).split("/"), path
