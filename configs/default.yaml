@@ -7,6 +7,7 @@ model:
   lora: {rank: 16, alpha: 32, encoder_layers: 4}
   dropout: 0.0  # one pass over the data leaves nothing to overfit
   max_input_tokens: 512
+  max_target_tokens: 160
   title_dropout: 0.15
   credits: |
     - SciTLDR's training split, by Isabel Cachola, Kyle Lo, Arman Cohan and Daniel S. Weld (2020),

@@ -17,6 +17,7 @@ from scibrief.summarizers.folder import Manifest, PromptFormat, write_manifest
 from scibrief.summarizers.seq2seq.prompt import encode_prompt
 from scibrief.summarizers.sources import ModelSource, resolve_model
 from scibrief.text.cleaning import clean_text
+from scibrief.text.sentences import with_full_stop
 from scibrief.training.task import Example, OptimizerPlan, TrainingTask
 from scibrief.training.tasks.card import read_credits, write_card
 from scibrief.training.tasks.optimizer import plan_optimizer
@@ -62,7 +63,7 @@ class SummarizationTask(TrainingTask):
             Example(
                 encode_prompt(self.tokenizer, self.layout, article, len(summary.split())).token_ids,
                 # A cut target loses its end token too, so the model never learns to stop in mid-sentence.
-                self._encode_target(summary)[: self.common.max_target_tokens],
+                self._encode_target(with_full_stop(summary))[: self.common.max_target_tokens],
             )
             for summary in map(clean_text, article.reference_summaries)
             if summary
