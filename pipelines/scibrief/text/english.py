@@ -1,0 +1,81 @@
+"""Whether a word is plausible English: in pyspellchecker's bundled dictionary, or regularly derived from it."""
+
+import re
+from functools import cache, lru_cache
+
+_PREFIXES = frozenset(
+    """aero anti astro auto bi bio chemo co counter cross cryo cyto de dis eco electro endo enantio epi geo hetero
+    homo hydro hyper hypo immuno inter intra iso macro magneto mechano meso meta micro mid mis mono multi nano
+    neuro non opto organo out over photo piezo plasmo poly post pre pseudo quasi re redox regio semi stereo sub
+    super supra thermo tribo ultra un under up""".split()
+)
+# Everyday words of research that a general dictionary lacks.
+_RESEARCH_WORDS = frozenset(
+    """al autoencoder backpropagation chiral chromatin convolutional dataset et ex genomics moiety operando
+    plasmonic proteome situ silico softmax transcriptome vitro vivo vs workflow""".split()
+)
+# A suffix, and the endings that it may have replaced.
+_SUFFIXES = {
+    "s": ("",),
+    "es": ("", "is"),
+    "ies": ("y",),
+    "ed": ("", "e"),
+    "ied": ("y",),
+    "ing": ("", "e"),
+    "ly": ("",),
+    "ally": ("",),
+    "al": ("", "e"),
+    "er": ("", "e"),
+    "or": ("", "e"),
+    "ic": ("", "e", "y", "ia"),
+    "ion": ("", "e"),
+    "ation": ("", "e"),
+    "ive": ("", "e", "ion"),
+    "ity": ("", "e"),
+    "able": ("", "e"),
+    "ability": ("", "e"),
+    "ize": ("", "e", "y"),
+    "less": ("",),
+    "like": ("",),
+    "ness": ("",),
+    "wise": ("",),
+}
+_BRITISH = re.compile(
+    r"(?<=\w\w[iy])s(?=e|ing|ation|able)|(?<=\w\wo)u(?=r)|(?<=\w[bt])re(?=s?$)|(?<=e)l(?=led|ling)"
+)
+_AMERICAN = {"s": "z", "u": "", "re": "er", "l": ""}
+_SHORTEST_BASE = 4
+_LONGEST_WORD = 40
+
+
+@lru_cache(maxsize=2**16)
+def is_english(word: str) -> bool:
+    """`word` is in lower case."""
+    if word in _PREFIXES or word in _RESEARCH_WORDS or word in _dictionary():
+        return True
+    return not (_RESEARCH_WORDS.isdisjoint(bases(word)) and _dictionary().isdisjoint(bases(word)))
+
+
+@lru_cache(maxsize=2**12)
+def bases(word: str) -> frozenset[str]:
+    """What the word could be derived from, by American spelling, a prefix and up to two suffixes."""
+    if len(word) > _LONGEST_WORD:
+        return frozenset()
+    forms = {word, _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)}
+    forms |= {form[cut:] for form in forms for cut in range(2, 9) if form[:cut] in _PREFIXES}
+    for _ in range(2):
+        forms |= {
+            form.removesuffix(suffix) + ending
+            for form in forms
+            for suffix, endings in _SUFFIXES.items()
+            if form.endswith(suffix)
+            for ending in endings
+        }
+    return frozenset(form for form in forms if len(form) >= _SHORTEST_BASE and form != word)
+
+
+@cache
+def _dictionary() -> frozenset[str]:
+    from spellchecker import SpellChecker
+
+    return frozenset(SpellChecker(language="en").word_frequency.dictionary)
