@@ -1,0 +1,114 @@
+"""Choosing precision and kernels from what this machine can do."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from scibrief.decoding.cache import Cache, TorchCache
+from scibrief.decoding.linear import FloatLinear, Int8Linear, Linear, PackedFloatLinear
+from scibrief.decoding.native.cache import HEAD_WIDTH, NativeCache
+from scibrief.decoding.native.library import load_library
+from scibrief.decoding.native.linear import NativeInt8Linear
+from scibrief.decoding.weights import Activation, Dense
+from scibrief.errors import UsageError
+
+FLOAT_TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+LinearFactory = Callable[[Dense, Activation | None], Linear]
+
+
+@dataclass(frozen=True, slots=True)
+class Kernels:
+    precision: str
+    device: torch.device
+    make_linear: LinearFactory
+    native_attention: bool = False
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """The type of the activations between products."""
+        return FLOAT_TYPES.get(self.precision, torch.float32)
+
+    def place(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.detach().to(self.device, self.dtype)
+
+    def linear(self, dense: Dense, activation: Activation | None = None) -> Linear:
+        return self.make_linear(Dense(self.place(dense.weight), self.place(dense.bias)), activation)
+
+    def cache(self, shape: Sequence[int]) -> Cache:
+        """`shape` is [articles, heads, capacity, head width]."""
+        if self.native_attention and shape[3] == HEAD_WIDTH:
+            return NativeCache(shape)
+        return TorchCache(shape, self.dtype, self.device)
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.partition(":")[0] not in ("cpu", "cuda"):
+        raise UsageError(f"device {name!r}: expected auto, cpu, cuda or cuda:N")
+    if name != "cpu" and not torch.cuda.is_available():
+        raise UsageError(f"device {name!r}: PyTorch finds no GPU here")
+    return torch.device(name)
+
+
+def choose_kernels(precision: str, device: torch.device, *, native: bool = True) -> Kernels:
+    """`native=False` keeps to PyTorch's kernels, as on a machine without a C compiler."""
+    if device.type == "cuda":
+        if precision == "int8":
+            raise UsageError("precision int8 is for CPUs; on a GPU use auto, bf16, fp16 or fp32")
+        if precision == "auto":
+            precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        return Kernels(precision, device, FloatLinear)
+    if precision == "auto":
+        has_avx2 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        precision = (
+            "int8" if has_avx2 and _int8_is_exact(63) else "bf16" if _packs(torch.bfloat16) else "fp32"
+        )
+    if precision != "int8":
+        return Kernels(
+            precision, device, PackedFloatLinear if _packs(FLOAT_TYPES[precision]) else FloatLinear
+        )
+
+    if not _int8_is_exact(63):
+        raise UsageError("precision int8 does not work on this processor; use auto")
+    native = native and load_library() is not None
+    if _int8_is_exact(127):  # VNNI or AMX, where oneDNN is the fastest
+        return Kernels(precision, device, Int8Linear, native)
+    return Kernels(precision, device, _native_linear if native else _seven_bit_linear, native)
+
+
+def _native_linear(dense: Dense, activation: Activation | None) -> Linear:
+    return (
+        NativeInt8Linear(dense, activation)
+        if NativeInt8Linear.fits(dense)
+        else FloatLinear(dense, activation)
+    )
+
+
+def _seven_bit_linear(dense: Dense, activation: Activation | None) -> Linear:
+    return Int8Linear(dense, activation, weight_limit=63)
+
+
+@functools.cache
+def _int8_is_exact(weight_limit: int) -> bool:
+    """Without an int8 dot product, oneDNN adds pairs of products in 16 bits, and full-size ones saturate."""
+    return _sums_ones(functools.partial(Int8Linear, weight_limit=weight_limit), torch.float32)
+
+
+@functools.cache
+def _packs(dtype: torch.dtype) -> bool:
+    """oneDNN refuses a type that the processor lacks."""
+    return _sums_ones(PackedFloatLinear, dtype)
+
+
+def _sums_ones(make_linear: LinearFactory, dtype: torch.dtype) -> bool:
+    """Try a kernel rather than trust a table of processors."""
+    ones = torch.ones(64, 64, dtype=dtype)
+    try:
+        sums = make_linear(Dense(ones, torch.zeros(64, dtype=dtype)), None)(ones)
+    except (AttributeError, RuntimeError):
+        return False
+    return bool(((sums.float() - 64).abs() < 0.01).all())

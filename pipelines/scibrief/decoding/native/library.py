@@ -1,0 +1,48 @@
+"""Building the C kernels and calling them."""
+
+import ctypes
+import functools
+import logging
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+import torch
+
+_FLAGS = ("-O3", "-mavx2", "-mfma", "-mf16c", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC")
+
+logger = logging.getLogger(__name__)
+
+
+@functools.cache
+def load_library() -> ctypes.CDLL | None:
+    """The kernels, or None without AVX2 or a C compiler.
+
+    The build takes about a second, so each process makes its own: there is no cache to go stale.
+    """
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return None
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    sources = sorted(Path(__file__).parent.glob("*.c"))
+    try:
+        with tempfile.TemporaryDirectory(prefix="scibrief-kernels-") as folder:
+            target = Path(folder) / "kernels.so"
+            subprocess.run([*compiler, *_FLAGS, *sources, "-o", target], check=True, capture_output=True)
+            return ctypes.CDLL(str(target))
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip() or error
+        logger.warning("Decoding without the C kernels, which is slower. They could not be built: %s", cause)
+        return None
+
+
+def call(kernel: str, *arguments: torch.Tensor | int | None) -> int:
+    """Run a kernel. Tensors go by address, so the caller answers for their type and layout."""
+    return getattr(load_library(), kernel)(*map(_as_c, arguments))
+
+
+def _as_c(argument: torch.Tensor | int | None) -> ctypes.c_void_p | ctypes.c_int64:
+    if isinstance(argument, int):
+        return ctypes.c_int64(argument)
+    return ctypes.c_void_p(None if argument is None else argument.data_ptr())

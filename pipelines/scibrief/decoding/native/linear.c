@@ -1,0 +1,146 @@
+// An int8 linear layer for processors with AVX2 but no int8 dot product (VNNI).
+//
+// The usual AVX2 recipe widens every pair of products to 32 bits, which takes a second multiply.
+// Here products are summed in 16 bits for a whole block of inputs and widened once, so the
+// multiplier does twice the useful work. The sums cannot overflow: a 16-bit lane adds 32 products,
+// and both factors are scaled so that the product of their Euclidean norms fits (Cauchy-Schwarz).
+// Weights are stored plus 128, as the instruction needs one unsigned side. That offset may wrap a
+// lane around; it cancels, because each lane starts at minus the offset's total.
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "simd.h"
+
+enum { BLOCK = 64, STEPS = BLOCK / 4, ROWS = 5, COLUMNS = 16, L2_BUDGET = 200 * 1024 };
+enum { NO_ACTIVATION, GELU, RELU };
+
+// With rounding (at most 2.83), a lane's norm stays under 163, and 163 * 200 < 2^15.
+// 200 is the weights' limit, in linear.py.
+static const float LANE_NORM = 160.0f;
+// With rounding, neighbours sum to at most 128, so that 255 * (|a| + |b|) does not saturate.
+static const float PAIR_SUM = 127.0f;
+
+// One block of quantized inputs, for ROWS rows.
+typedef struct {
+    int8_t values[ROWS][BLOCK];
+    int32_t lane_starts[ROWS];  // two 16-bit lanes each
+    float scales[ROWS];
+} Block;
+
+static inline void quantize(const float *inputs, Block *block, int row) {
+    __m256 x[BLOCK / 8], pair_sums = _mm256_setzero_ps(), squares = _mm256_setzero_ps();
+    for (int i = 0; i < BLOCK / 8; i++) {
+        x[i] = _mm256_loadu_ps(inputs + 8 * i);
+        __m256 size = _mm256_andnot_ps(splat(-0.0f), x[i]);
+        pair_sums = _mm256_max_ps(pair_sums, size + _mm256_permute_ps(size, 0xB1));
+        squares += x[i] * x[i];
+    }
+    // Of every four inputs, the first two go to one lane and the last two to the other.
+    squares += _mm256_permute2f128_ps(squares, squares, 1);
+    squares += _mm256_permute_ps(squares, 0xB1);
+    __m256 needed = _mm256_max_ps(_mm256_sqrt_ps(squares) * (1 / LANE_NORM), pair_sums * (1 / PAIR_SUM));
+    float scale = largest(needed) + 1e-30f;
+
+    __m256i q[BLOCK / 8], total = _mm256_setzero_si256();
+    for (int i = 0; i < BLOCK / 8; i++) {
+        q[i] = _mm256_cvtps_epi32(x[i] * (1 / scale));
+        total = _mm256_add_epi32(total, q[i]);
+    }
+    for (int i = 0; i < BLOCK / 8; i += 4) {
+        __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(q[i], q[i + 1]), _mm256_packs_epi32(q[i + 2], q[i + 3]));
+        bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        _mm256_storeu_si256((__m256i *)(block->values[row] + 8 * i), bytes);
+    }
+    __m128i sums = _mm_add_epi32(_mm256_castsi256_si128(total), _mm256_extracti128_si256(total, 1));
+    sums = _mm_hadd_epi32(sums, sums);
+    block->lane_starts[row] = _mm_cvtsi128_si32(_mm_mullo_epi16(_mm_packs_epi32(sums, sums), _mm_set1_epi16(-128)));
+    block->scales[row] = scale;
+}
+
+static inline __m256i broadcast4(const void *bytes) {
+    int32_t word;
+    memcpy(&word, bytes, 4);
+    return _mm256_set1_epi32(word);
+}
+
+// sums[ROWS][COLUMNS] = the rows of `blocks` times one panel of weights.
+static inline void multiply(const Block *blocks, int count, const __m256i *panel, const char *upcoming,
+                            __m256 sums[ROWS][2]) {
+    memset(sums, 0, sizeof(__m256) * ROWS * 2);
+    for (const Block *block = blocks; block < blocks + count; block++, upcoming += 128) {
+        __builtin_prefetch(upcoming, 0, 2);
+        __builtin_prefetch(upcoming + 64, 0, 2);
+        __m256i lanes[ROWS][2];
+        UNROLL for (int row = 0; row < ROWS; row++)
+            lanes[row][0] = lanes[row][1] = broadcast4(&block->lane_starts[row]);
+        UNROLL for (int step = 0; step < STEPS; step++, panel += 2) {
+            __m256i left = _mm256_loadu_si256(panel), right = _mm256_loadu_si256(panel + 1);
+            UNROLL for (int row = 0; row < ROWS; row++) {
+                __m256i x = broadcast4(block->values[row] + 4 * step);
+                lanes[row][0] = _mm256_add_epi16(lanes[row][0], _mm256_maddubs_epi16(left, x));
+                lanes[row][1] = _mm256_add_epi16(lanes[row][1], _mm256_maddubs_epi16(right, x));
+                // Left free, the compiler regroups the additions and runs out of registers.
+                __asm__("" : "+x"(lanes[row][0]), "+x"(lanes[row][1]));
+            }
+        }
+        UNROLL for (int row = 0; row < ROWS; row++)
+            UNROLL for (int half = 0; half < 2; half++) {
+                __m256i wide = _mm256_madd_epi16(lanes[row][half], _mm256_set1_epi16(1));
+                sums[row][half] += _mm256_cvtepi32_ps(wide) * block->scales[row];
+            }
+        __asm__("" : : "r"(sums) : "memory");  // the sums stay in memory, and the registers with the lanes
+    }
+}
+
+static inline __m256 activate(__m256 x, int activation) {
+    if (activation == RELU) return _mm256_max_ps(x, _mm256_setzero_ps());
+    // GELU's tanh form, within 5e-4 of the exact one: far less than int8's own rounding.
+    if (activation == GELU) return x / (1.0f + exponential(x * (-1.5957691f - 0.0713548f * x * x)));
+    return x;
+}
+
+// out[rows][outputs] = activation(x[rows][inputs] * weights + bias) + residual. Returns 0 if out of memory.
+// `weights` is [outputs / COLUMNS][inputs / 4][COLUMNS][4]; `residual` may be null.
+int linear(const float *x, const uint8_t *weights, const float *weight_scales, const float *bias,
+           const float *residual, float *out, int64_t rows, int64_t inputs, int64_t outputs,
+           int64_t activation, int64_t threads) {
+    int64_t count = inputs / BLOCK, tiles = (rows + ROWS - 1) / ROWS, panel_bytes = COLUMNS * inputs;
+    // Rows go in equal chunks that stay in the second-level cache while the weights stream past.
+    int64_t chunks = 1 + tiles * count * sizeof(Block) / L2_BUDGET, chunk = (tiles + chunks - 1) / chunks;
+    Block *blocks = calloc(chunk * count + 1, sizeof(Block));
+    if (!blocks) return 0;
+#pragma omp parallel num_threads(threads)
+    for (int64_t first = 0; first < rows; first += chunk * ROWS) {
+        int64_t height = smaller(rows - first, chunk * ROWS);
+#pragma omp for
+        for (int64_t row = 0; row < height; row++)
+            for (int64_t i = 0; i < count; i++)
+                quantize(x + (first + row) * inputs + i * BLOCK, blocks + row / ROWS * count + i, row % ROWS);
+#pragma omp for
+        for (int64_t column = 0; column < outputs; column += COLUMNS) {
+            const uint8_t *panel = weights + column * inputs;
+            for (int64_t tile = 0; tile * ROWS < height; tile++) {
+                // Each of the first eight tiles fetches an eighth of the next panel.
+                const char *upcoming = (const char *)panel + panel_bytes + smaller(tile, 7) * panel_bytes / 8;
+                int64_t at = (first + tile * ROWS) * outputs + column;
+                int64_t filled = smaller(ROWS, height - tile * ROWS);
+                for (int row = 0; row < filled; row++) {
+                    __builtin_prefetch(out + at + row * outputs, 1);
+                    if (residual) __builtin_prefetch(residual + at + row * outputs);
+                }
+                __m256 sums[ROWS][2];
+                multiply(blocks + tile * count, count, (const __m256i *)panel, upcoming, sums);
+                for (int row = 0; row < filled; row++, at += outputs)
+                    for (int i = 0; i < COLUMNS; i += 8) {
+                        __m256 y = sums[row][i / 8] * _mm256_loadu_ps(weight_scales + column + i);
+                        y = activate(y + _mm256_loadu_ps(bias + column + i), activation);
+                        if (residual) y += _mm256_loadu_ps(residual + at + i);
+                        _mm256_storeu_ps(out + at + i, y);
+                    }
+            }
+        }
+    }
+    free(blocks);
+    return 1;
+}

@@ -1,0 +1,52 @@
+"""The output layer, over a shortlist of tokens for each article.
+
+Scoring all 50,000 tokens of BART for every beam is a quarter of the arithmetic, and a blurb uses only
+common words and its own article's. The search runs over columns: first the common tokens, whose
+columns are their ids, then the article's own.
+"""
+
+from collections.abc import Collection, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from scibrief.decoding.kernels import Kernels
+from scibrief.decoding.search import keep_rows
+from scibrief.decoding.weights import Dense
+
+
+class OutputLayer:
+    def __init__(self, kernels: Kernels, vocabulary: Dense, common_tokens: int | None) -> None:
+        """Tokens with an id below `common_tokens` are open to every article. None opens them all."""
+        self.weight, self.bias = kernels.place(vocabulary.weight), kernels.place(vocabulary.bias)
+        self.common_tokens = min(common_tokens or len(self.weight), len(self.weight))
+        self.common = kernels.linear(
+            Dense(self.weight[: self.common_tokens], self.bias[: self.common_tokens])
+        )
+
+
+class Shortlists:
+    """The output layer for one batch."""
+
+    def __init__(self, layer: OutputLayer, wanted: Sequence[Collection[int]]) -> None:
+        self.common, first_own, device = layer.common, layer.common_tokens, layer.weight.device
+        lists = [
+            torch.tensor(sorted({t for t in tokens if t >= first_own}), dtype=torch.long) for tokens in wanted
+        ]
+        own = pad_sequence(lists, batch_first=True).to(device)  # [articles, own columns], padded with 0
+        self.weight = layer.weight[own]
+        self.bias = layer.bias[own].masked_fill_(own == 0, -torch.inf)[:, None]
+        common = torch.arange(first_own, device=device).expand(len(own), -1)
+        self.token_ids = torch.cat([common, own], dim=1)  # [articles, columns]
+
+    def log_probs(self, states: Tensor) -> Tensor:
+        """[articles, beams, width] to [articles, beams, columns]."""
+        logits = self.common(states.flatten(0, 1)).unflatten(0, states.shape[:2])
+        if self.weight.shape[1]:
+            logits = torch.cat([logits, torch.baddbmm(self.bias, states, self.weight.mT)], dim=2)
+        return logits.log_softmax(2, dtype=torch.float32)
+
+    def keep(self, articles: Tensor) -> None:
+        self.weight = keep_rows(self.weight, articles)
+        self.bias, self.token_ids = self.bias[articles], self.token_ids[articles]
