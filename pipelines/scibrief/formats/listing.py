@@ -33,19 +33,22 @@ class InputFile:
     modified_ns: int
 
 
-def expand_inputs(inputs: Sequence[str]) -> list[InputFile]:
-    """The inputs' files, each once: in the order given, and by name within a folder or a glob."""
+def expand_inputs(inputs: Sequence[str], *, output: str | None = None) -> list[InputFile]:
+    """The inputs' files, each once: in the order given, and by name within a folder or a glob.
+
+    A job's own `output` is passed over, so that it can lie in an input folder.
+    """
     files: dict[str, InputFile] = {}
     for given in map(str, inputs):
-        for file in _expand(given):
+        for file in _expand(given, output):
             files.setdefault(file.uri, file)
     return list(files.values())
 
 
-def _expand(given: str) -> list[InputFile]:
+def _expand(given: str, output: str | None) -> list[InputFile]:
     if not given:
         raise UsageError("an input's name is empty")
-    walk = _Walk(given)
+    walk = _Walk(given, output)
     try:
         found = list(walk.files())
     except OSError as error:
@@ -54,7 +57,7 @@ def _expand(given: str) -> list[InputFile]:
         raise ScibriefError(f"{given!a}: a file name is not valid UTF-8; rename it") from None
     if walk.skipped:
         more = f" and {len(walk.skipped) - 5} more" if len(walk.skipped) > 5 else ""
-        log.warning("skipped as not records: %s%s", ", ".join(map(repr, walk.skipped[:5])), more)
+        log.warning("skipped as not records: %s%s", ", ".join(map(repr, [*walk.skipped][:5])), more)
     if not found:
         raise UsageError(f"{given}: holds no file to read")
     return found
@@ -63,9 +66,10 @@ def _expand(given: str) -> list[InputFile]:
 class _Walk:
     """The search under one input."""
 
-    def __init__(self, given: str) -> None:
+    def __init__(self, given: str, output: str | None) -> None:
         self.given = given
-        self.skipped: list[str] = []
+        self.output = output and absolute_uri(output)
+        self.skipped: dict[str, None] = {}
         self.filesystem, path = resolve(given)
         self.scheme = absolute_uri(given).removesuffix(path)
         self.root_name, self.root = given.rstrip("/") or "/", path
@@ -92,8 +96,10 @@ class _Walk:
         matches = {info.path: info for info in self._matches(self.root, pattern)}
         if not matches:
             raise UsageError(f"{self.given}: matches no file")
+        for parent, name in {posixpath.split(posixpath.dirname(path)) for path in matches}:
+            if name in SPLITS:
+                self._refuse_unfinished(parent)
         for path in sorted(matches, key=_natural_order):
-            self._refuse_unfinished(posixpath.dirname(posixpath.dirname(path)))
             yield from self._entry(matches[path])
 
     def _matches(self, folder: str, pattern: list[str]) -> Iterator[fs.FileInfo]:
@@ -117,11 +123,12 @@ class _Walk:
             yield self._input_file(info)
 
     def _passes_over(self, info: fs.FileInfo) -> bool:
+        if self.scheme + info.path == self.output:
+            return True
         ordinary = info.type in (fs.FileType.File, fs.FileType.Directory)
         if ordinary and not _NO_RECORDS.fullmatch(info.base_name):
             return False
-        if self._name(info.path) not in self.skipped[-100:]:
-            self.skipped.append(self._name(info.path))
+        self.skipped[self._name(info.path)] = None
         return True
 
     def _folder(self, folder: str) -> Iterator[InputFile]:

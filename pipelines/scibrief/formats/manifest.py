@@ -5,6 +5,7 @@ import json
 from pyarrow import fs
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.options import ReadOptions
 from scibrief.formats.splits import Split, SplitSettings
 from scibrief.formats.storage import resolve
 from scibrief.settings import Settings
@@ -37,7 +38,8 @@ class IngestedFile(Settings):
 class Manifest(Settings):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
-    settings: dict[str, object]
+    shard_mb: float
+    read_options: ReadOptions
     split_rule: SplitSettings
     records: int
     articles: int

@@ -1,0 +1,107 @@
+"""A file's content as a stream of bytes, text or lines, with gzip and the encoding taken off."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+from scibrief.formats.encoding import decode, decode_loosely
+from scibrief.formats.listing import InputFile
+from scibrief.formats.options import ReadOptions
+from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_record
+from scibrief.formats.storage import resolve
+
+HEAD_BYTES = 256 * 1024
+_CHUNK_BYTES = 1024 * 1024
+_GZIP_MAGIC = b"\x1f\x8b"
+# Text shrinks about fivefold. These allow 256-fold.
+_GZIP_WINDOW_BYTES = 64 * 1024
+_MAX_WINDOW_EXPANSION = 16 * 1024 * 1024
+
+Line = tuple[int, str | Unreadable]
+
+
+@dataclass
+class Content:
+    """What a reader is given. Each of its streams starts from the beginning."""
+
+    file: InputFile
+    options: ReadOptions
+
+    def open(self) -> pa.NativeFile:
+        """The bytes as stored, for random access."""
+        filesystem, path = resolve(self.file.uri)
+        return filesystem.open_input_file(path)
+
+    @cached_property
+    def gzipped(self) -> bool:
+        with self.open() as stored:
+            return bool(stored.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, by which the format is found."""
+        with closing(self.chunks(HEAD_BYTES)) as chunks:
+            return next(chunks, b"")[:HEAD_BYTES]
+
+    @cached_property
+    def head_text(self) -> str:
+        return decode_loosely(self.head, self.options.encoding)
+
+    def chunks(self, size: int = _CHUNK_BYTES) -> Generator[bytes, None, None]:
+        with self.open() as stored:
+            if self.gzipped:
+                yield from _inflate(stored)
+            else:
+                yield from iter(lambda: stored.read(size), b"")
+
+    def text(self, *, allow_legacy: bool = False) -> Iterator[str]:
+        return decode(self.chunks(), self.options.encoding, allow_legacy=allow_legacy)
+
+
+def numbered_lines(text: Iterable[str]) -> Iterator[Line]:
+    """Each line with its ending, whichever it is. An oversized line is never held whole."""
+    number, pending, oversized = 0, "", False
+    for chunk in text:
+        lines = io.StringIO(pending + chunk, newline="").readlines()
+        # The last line may go on in the next chunk, if only with the \n of a \r\n.
+        pending = lines.pop() if lines and not lines[-1].endswith("\n") else ""
+        for line in lines:
+            number += 1
+            yield number, oversized_record() if oversized or len(line) > MAX_RECORD_CHARS else line
+            oversized = False
+        if oversized or len(pending) > MAX_RECORD_CHARS:
+            pending, oversized = pending[-1:], True
+    if pending:
+        yield number + 1, oversized_record() if oversized else pending
+
+
+def _inflate(stored: pa.NativeFile) -> Iterator[bytes]:
+    """Window by window, so that a bomb is known for one before its content is passed on."""
+    window = bytearray()
+    problem = None
+    with gzip.GzipFile(fileobj=io.BufferedReader(stored, _GZIP_WINDOW_BYTES)) as unzipped:
+        window_start = _GZIP_WINDOW_BYTES
+        try:
+            while piece := unzipped.read1(_GZIP_WINDOW_BYTES):
+                window += piece
+                if len(window) > _MAX_WINDOW_EXPANSION:
+                    del window[HEAD_BYTES:]
+                    problem = Unreadable("gzip_bomb", "64 kB of the gzip data expand to more than 16 MB")
+                    break
+                if stored.tell() > window_start:
+                    yield bytes(window)
+                    window, window_start = bytearray(), stored.tell()
+        except EOFError:
+            problem = Unreadable("damaged_file", "the gzip data is cut off")
+        except (gzip.BadGzipFile, zlib.error) as error:
+            problem = Unreadable("damaged_file", f"the gzip data is corrupt, maybe before here too ({error})")
+    if window:
+        yield bytes(window)
+    if problem:
+        raise problem
