@@ -54,7 +54,7 @@ def ray_session(address: str | None = None, *, log_file: Path, num_cpus: int | N
         # Waiting matters: the private home must outlive every process that might look into it.
         stack.callback(ray.shutdown, wait_for_processes=True)
         if address is None:
-            _start_embedded(home, num_cpus or _usable_cpus())
+            _start_embedded(home, num_cpus or usable_cpus())
         else:
             _join(address)
         context = ray.data.DataContext.get_current()
@@ -115,7 +115,7 @@ def _isolation() -> Iterator[Path]:
             forget_token()
 
 
-def _usable_cpus() -> int:
+def usable_cpus() -> int:
     """Ray's own count heeds a container's quota, but not `taskset` or Slurm."""
     count = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
     return min(count, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else count

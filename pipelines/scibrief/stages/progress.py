@@ -17,6 +17,7 @@ class Progress:
         """`completed` is what earlier runs did: it counts towards the total, but not towards the rate."""
         self._label, self._total, self._unit = label, total, unit
         self._completed = self._completed_before = completed
+        self._note = ""
         self._started = self._last_line = time.monotonic()
         self._console = Console(stderr=True)
         self._bar = bars.Progress(
@@ -33,7 +34,7 @@ class Progress:
     def __enter__(self) -> Self:
         if self._console.is_interactive:
             self._bar.start()
-        else:
+        elif self._total is not None:
             self._print_line()
         return self
 
@@ -41,12 +42,13 @@ class Progress:
         if self._console.is_interactive:
             self._bar.stop()
 
-    def restart_clock(self) -> None:
-        """Leave the time so far, such as that of loading a model, out of the rate."""
-        self._started, self._completed_before = time.monotonic(), self._completed
+    def restart_clock(self, seconds_ago: float = 0) -> None:
+        """Leave the time before that moment, such as that of loading a model, out of the rate."""
+        self._started, self._completed_before = time.monotonic() - seconds_ago, self._completed
 
-    def advance(self, count: int = 1) -> None:
+    def advance(self, count: int = 1, note: str = "") -> None:
         self._completed += count
+        self._note = note
         self._bar.update(self._task, completed=self._completed, status=self._status())
         if not self._console.is_interactive and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._print_line()
@@ -63,7 +65,7 @@ class Progress:
             parts.append(format_rate(rate))
             if self._total is not None:
                 parts.append(f"{format_duration(max(self._total - self._completed, 0) / rate)} left")
-        return ", ".join(parts)
+        return ", ".join(filter(None, [*parts, self._note]))
 
 
 def format_rate(per_second: float) -> str:

@@ -1,0 +1,208 @@
+"""One run of `scibrief summarize`."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import partial
+
+from pydantic import ValidationError
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.inputs import ReadOptions, expand_inputs, require_readable
+from scibrief.identity import stable_hash
+from scibrief.stages.cluster import cluster_address, ray_session
+from scibrief.stages.progress import Progress
+from scibrief.stages.resources import plan_pool
+from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
+from scibrief.stages.resumable.lock import exclusive
+from scibrief.stages.resumable.workers import run_missing
+from scibrief.stages.summarize.earlier import EarlierBlurbs
+from scibrief.stages.summarize.intake import records_in_order, worth_reading_in_parallel
+from scibrief.stages.summarize.output import Output
+from scibrief.stages.summarize.report import FORMAT_VERSION, Report, Seconds, Tally
+from scibrief.stages.summarize.rows import Row
+from scibrief.stages.summarize.staging import Staged, input_rows, kept_rows, stage
+from scibrief.stages.summarize.work import SummarizeWork
+from scibrief.summarizers.method import SummarySettings
+from scibrief.summarizers.registry import describe_model
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SummarizeJob:
+    inputs: Sequence[str]
+    output: str
+    model: str = "default"
+    settings: SummarySettings = field(default_factory=SummarySettings)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    update: bool = False
+    overwrite: bool = False
+    workers: int | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    report: Report
+    report_file: str
+    already_finished: bool
+
+
+def run_job(job: SummarizeJob) -> Outcome:
+    """Do whatever is left of the job. Ray starts only once there is work for it."""
+    try:
+        return _Run(job).run()
+    except OSError as error:
+        raise ScibriefError(f"{job.output}: {error}") from None
+
+
+class _Run:
+    def __init__(self, job: SummarizeJob) -> None:
+        self.job = job
+        self.address = cluster_address(job.address) or "local"
+        self.output = Output(job.output)
+        self.journal = self.output.journal
+        self.files = self.output.without_own_files(expand_inputs(job.inputs), job.inputs)
+        self.model = describe_model(job.model, job.settings)
+        settings = job.settings.model_dump(mode="json") | job.read_options.model_dump(mode="json")
+        self.fingerprint = fingerprint(
+            self.files, {"model": self.model.name, **settings, "model_version": self.model.version}
+        )
+        self.seconds = Seconds()
+        self.decoded = 0
+        self.batches_by_worker: Counter[str] = Counter()
+        self.ray = ExitStack()
+
+    def run(self) -> Outcome:
+        require_readable(self.files, self.job.read_options)
+        self.output.make_folder()
+        with exclusive(self.output.lock, str(self.output)):
+            staged = self._unfinished()
+            if staged is None and (report := self._finished()):
+                return Outcome(report, str(self.output.report), already_finished=True)
+            with self._timed("start_up"), self.ray:
+                staged = staged or self._stage()
+                self._summarize(staged.tasks)
+            report = self._publish(staged)
+            self.journal.discard()
+        return Outcome(report, str(self.output.report), already_finished=False)
+
+    def _unfinished(self) -> Staged | None:
+        """The staged work of an interrupted run of this same job."""
+        if (plan := self.journal.read_plan()) is None:
+            return None
+        if (difference := first_difference(plan["job"], self.fingerprint)) is None:
+            return Staged(**plan["staged"])
+        if self.job.overwrite:
+            return None
+        raise UsageError(
+            f"{self.output} is half-finished by another job: {difference}. "
+            f"Run that job again to finish it, or delete {self.journal.folder} to abandon it"
+            + ("" if self.job.update else ", or start afresh with --overwrite")
+        )
+
+    def _finished(self) -> Report | None:
+        """The report if this job is done already. Refuses if a new run would replace something unasked."""
+        document = self.output.report.read_document(FORMAT_VERSION)
+        if self.job.overwrite:
+            return None
+        if self.output.is_foreign_folder():
+            raise UsageError(
+                f"{self.output} holds other files: name an empty folder, or add --overwrite to join them"
+            )
+        if self.job.update or not (sizes := self.output.sizes()):
+            return None
+        if document and (document.get("job"), document.get("files")) == (
+            stable_hash(self.fingerprint),
+            sizes,
+        ):
+            try:
+                return Report.model_validate(document)
+            except ValidationError:
+                raise ScibriefError(f"{self.output.report} is damaged: run again with --update") from None
+        raise UsageError(
+            f"{self.output} exists, and is not the result of this input and these settings: "
+            "add --update to decode only what is new, changed or failed, or --overwrite to replace it"
+        )
+
+    def _stage(self) -> Staged:
+        self.journal.discard()
+        in_parallel = worth_reading_in_parallel(self.files)
+        if in_parallel:
+            self._start_ray()
+        with self._timed("read"), ExitStack() as stack:
+            earlier = None
+            if self.job.update:
+                earlier = stack.enter_context(
+                    closing(EarlierBlurbs(self.output.blurbs(), self.model.version))
+                )
+            records = stack.enter_context(
+                closing(records_in_order(self.files, self.job.read_options, in_parallel))
+            )
+            staged = stage(records, self.journal, self.model, earlier, keep_absent=not self.job.overwrite)
+            self.journal.write_plan({"job": self.fingerprint, "staged": asdict(staged)})
+        return staged
+
+    def _summarize(self, task_count: int) -> None:
+        missing = sum(map(len, self.journal.missing(range(task_count))))
+        if not missing:
+            return
+        with Progress("Summarizing", task_count, "articles", completed=task_count - missing) as progress:
+            self._start_ray()
+            pool = plan_pool(self.model, self.job.workers, missing)
+            start_work = partial(SummarizeWork, self.model, self.job.settings, pool)
+            began = None
+            for batch in run_missing(self.journal, task_count, start_work, pool):
+                if began is None:
+                    began = time.monotonic() - batch.seconds
+                    progress.restart_clock(batch.seconds)
+                progress.advance(batch.tasks)
+                self.batches_by_worker[batch.worker] += 1
+                self.seconds.summarize = time.monotonic() - began
+        self.decoded = missing
+
+    def _publish(self, staged: Staged) -> Report:
+        tally = Tally()
+
+        def rows() -> Iterator[Row]:
+            yield from kept_rows(self.journal)
+            yield from tally.counting(input_rows(self.journal))
+            if tally.records != (expected := staged.tasks + staged.reused + staged.unreadable):
+                raise ScibriefError(
+                    f"{self.journal.folder} holds {tally.records} of {expected} records: "
+                    "delete it and run the job again"
+                )
+
+        self.seconds.start_up -= self.seconds.read + self.seconds.summarize
+        with self._timed("write"):
+            self.output.publish(rows())
+            counts = tally.fields()
+        report = Report(
+            job=stable_hash(self.fingerprint),
+            inputs=list(self.job.inputs),
+            model=self.model.name,
+            model_version=self.model.version,
+            settings=self.job.settings.model_dump(),
+            files=self.output.sizes(),
+            decoded=self.decoded,
+            resumed=staged.tasks - self.decoded,
+            reused=staged.reused,
+            unreadable=staged.unreadable,
+            kept=staged.kept,
+            dropped=staged.dropped,
+            batches_by_worker=list(self.batches_by_worker.values()),
+            seconds=Seconds(**{part: round(seconds, 3) for part, seconds in self.seconds}),
+            **counts,
+        )
+        self.output.report.write_document(report.model_dump(), FORMAT_VERSION)
+        return report
+
+    def _start_ray(self) -> None:
+        self.ray.enter_context(ray_session(self.address, log_file=self.output.log_file))
+
+    @contextmanager
+    def _timed(self, part: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        setattr(self.seconds, part, time.monotonic() - started)
