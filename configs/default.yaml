@@ -4,8 +4,8 @@ model:
   kind: seq2seq
   base: facebook/bart-base
   revision: aadd2ab0ae0c8268c7c9693540e9904811f36177
-  lora: {rank: 16, alpha: 32, encoder_layers: 4}
-  dropout: 0.0  # one pass over the data leaves nothing to overfit
+  lora: {rank: 16, alpha: 32, encoder_layers: 4, int8_base: true}
+  dropout: 0.05
   max_input_tokens: 512
   max_target_tokens: 160
   title_dropout: 0.15
@@ -29,7 +29,7 @@ data:
   - {inputs: ../shared/data/blurbs/elife.jsonl.gz, validation: 0.03, test: 0.15}
   - {inputs: ../shared/data/blurbs/pmc_mixed.jsonl.gz, validation: 0.03, test: 0}
 
-training: {epochs: 1, micro_batch: 8}
+training: {epochs: 2, micro_batch: 8}
 validation: {every: 180}
 checkpoints: {every: 30, keep_best: 1}
-engine: {workers: 1, zero_stage: 0}
+engine: {workers: 1, threads: 1, zero_stage: 0}

@@ -19,6 +19,8 @@ DEFAULT_FOLDER = Path(__file__).parent / "default"
 
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
 _MODEL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "model*.safetensors", ADAPTER_WEIGHTS_NAME)
+# All that some hub models have. transformers reads it as tensors only, and runs no code from it.
+_OLD_WEIGHTS = "pytorch_model*.bin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ class ModelSource:
 
     @property
     def weight_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self.whole.folder.glob("*.safetensors"))
+        return sum(path.stat().st_size for path in _weight_files(self.whole.folder))
 
     def fingerprint(self) -> str:
         """Changes whenever the weights, the tokenizer or the model's settings do."""
@@ -59,9 +61,9 @@ def resolve_model(name: str, revision: str | None = None) -> ModelSource:
         raise UsageError(
             f"model {name!r} is not a built-in name (default, lead-2), a folder, or a hub id (owner/name)"
         )
-    if not any(folder.glob("*.safetensors")):
+    if not _weight_files(folder):
         hint = f"; did you mean {Path(name) / 'model'}?" if (folder / "model").is_dir() else ""
-        raise UsageError(f"model {name!r} holds no weights in safetensors format{hint}")
+        raise UsageError(f"model {name!r} holds no weights{hint}")
     manifest = read_manifest(folder)
     if not (folder / ADAPTER_WEIGHTS_NAME).exists():
         return ModelSource(name, folder, manifest, revision)
@@ -82,23 +84,25 @@ def check_summarizer(source: ModelSource) -> None:
 
 
 def _download(repo: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
-    patterns = list(_MODEL_FILES)
-    if revision:
-        # A pinned commit never changes, so a cached copy spares the network.
-        try:
-            cached = snapshot_download(
-                repo, revision=revision, allow_patterns=patterns, local_files_only=True
-            )
-            if _is_complete(Path(cached)):
-                return Path(cached)
-        except OSError:
-            pass
     try:
-        return Path(
-            snapshot_download(repo, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
-        )
+        try:
+            # For a pinned commit that is cached, this asks no server.
+            folder = Path(hf_hub_download(repo, "config.json", revision=revision)).parent
+            if all((folder / name).exists() for name in ("tokenizer.json", "model.safetensors")):
+                return folder
+        except Exception:  # an adapter has no config.json; any other cause shows again below
+            pass
+        for patterns in (_MODEL_FILES, (_OLD_WEIGHTS,)):
+            folder = Path(
+                snapshot_download(
+                    repo, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
+                )
+            )
+            if _weight_files(folder):
+                break
+        return folder
     except Exception as error:  # the hub client's errors share no base class
         cause = next(iter(str(error).splitlines()), type(error).__name__)
         raise ScibriefError(
@@ -106,12 +110,14 @@ def _download(repo: str, revision: str | None) -> Path:
         ) from None
 
 
-def _is_complete(snapshot: Path) -> bool:
-    return all((snapshot / name).exists() for name in ("config.json", "tokenizer.json", "model.safetensors"))
+def _weight_files(folder: Path) -> list[Path]:
+    return list(folder.glob("*.safetensors")) or list(folder.glob(_OLD_WEIGHTS))
 
 
 def _model_files(folder: Path) -> list[Path]:
-    return sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern)})
+    return sorted(
+        {path for pattern in _MODEL_FILES for path in folder.glob(pattern)}.union(_weight_files(folder))
+    )
 
 
 def _file_hash(path: Path) -> str:

@@ -22,17 +22,17 @@ from scibrief.summarizers.sources import ModelSource
 
 
 def load_tokenizer(source: ModelSource) -> Any:
-    with _loading(source):
+    with loading(source):
         return AutoTokenizer.from_pretrained(source.whole.folder)
 
 
 def load_model(source: ModelSource) -> Any:
     """The model in fp32 and in evaluation mode, with the source's adapter merged into its weights."""
     if source.base is None:
-        with _loading(source):
+        with loading(source):
             return AutoModelForSeq2SeqLM.from_pretrained(source.folder, dtype=torch.float32).eval()
     model = load_model(source.base)
-    with _loading(source):
+    with loading(source):
         _merge_adapter(model, source)
     return model
 
@@ -41,7 +41,7 @@ def manifest_of(source: ModelSource) -> Manifest:
     """The source's own manifest, or one that suits a model trained elsewhere."""
     if source.manifest:
         return source.manifest
-    with _loading(source):
+    with loading(source):
         config = AutoConfig.from_pretrained(source.folder)
     task = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
     layout = PromptFormat(
@@ -67,7 +67,7 @@ def _merge_adapter(model: Any, source: ModelSource) -> None:
 
 
 @contextmanager
-def _loading(source: ModelSource) -> Iterator[None]:
+def loading(source: ModelSource) -> Iterator[None]:
     """Keep transformers' progress bar off the terminal, and name the model in any failure."""
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()

@@ -15,29 +15,27 @@ from torch import Tensor, nn
 from scibrief.errors import UsageError
 from scibrief.summarizers.folder import ADAPTER_CONFIG_NAME, ADAPTER_WEIGHTS_NAME, read_json_object
 from scibrief.summarizers.sources import ModelSource
+from scibrief.training.tasks.frozen import FrozenLinear
 from scibrief.training.tasks.settings import Lora
 
 _PEFT_PREFIX = "base_model.model."
 _LAYER_NAME = re.compile(r"(?:^|\.)(encoder|decoder)\.\w+\.(\d+)\.")
 
 
-class LoraLinear(nn.Module):
+class LoraLinear(FrozenLinear):
     """x W' + b + scale * x A' B'. Unlike peft's layer, it makes no extra pass over its output."""
 
     def __init__(self, base: nn.Linear, settings: Lora) -> None:
-        super().__init__()
-        self.weight, self.bias = base.weight, base.bias
+        super().__init__(base, settings.int8_base)
         self.scale = settings.alpha / settings.rank
         bound = 1 / math.sqrt(base.in_features)
         self.lora_A = nn.Parameter(torch.empty(settings.rank, base.in_features).uniform_(-bound, bound))
         self.lora_B = nn.Parameter(torch.zeros(base.out_features, settings.rank))
 
-    def forward(self, states: Tensor) -> Tensor:
-        rows = states.flatten(0, -2)
-        output = F.linear(rows, self.weight, self.bias)
+    def multiply(self, rows: Tensor) -> Tensor:
+        output = super().multiply(rows)
         # The cast is for autocast, which leaves in-place operations alone.
-        output.addmm_(F.linear(rows, self.lora_A), self.lora_B.t().to(output.dtype), alpha=self.scale)
-        return output.unflatten(0, states.shape[:-1])
+        return output.addmm_(F.linear(rows, self.lora_A), self.lora_B.t().to(output.dtype), alpha=self.scale)
 
 
 def add_adapter(network: nn.Module, settings: Lora, start: Mapping[str, Tensor]) -> None:
@@ -49,6 +47,8 @@ def add_adapter(network: nn.Module, settings: Lora, start: Mapping[str, Tensor])
             adapted = LoraLinear(module, settings)
             adapted.lora_A.requires_grad = adapted.lora_B.requires_grad = name in trained
             network.set_submodule(name, adapted)
+        elif isinstance(module, nn.Linear) and settings.int8_base:
+            network.set_submodule(name, FrozenLinear(module, int8=True))
     network.load_state_dict(start, strict=False)
 
 

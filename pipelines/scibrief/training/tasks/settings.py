@@ -5,14 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from scibrief.settings import Settings
-
-
-class Shape(Settings):
-    """The size of a stack of Transformer layers."""
-
-    layers: int = Field(ge=1)
-    heads: int = Field(ge=1)
-    feed_forward: int = Field(ge=1)
+from scibrief.summarizers.sciberta.shape import Shape
 
 
 class Scratch(Shape):
@@ -33,6 +26,7 @@ class Lora(Settings):
     alpha: int = Field(default=32, ge=1)  # the update is scaled by alpha / rank
     # Adapt only this many of the encoder's top layers: the backward pass then stops there.
     encoder_layers: int | None = Field(default=None, ge=0)
+    int8_base: bool = False  # on a CPU in fp32, multiply by the frozen weights in int8
 
 
 class SummarizerSettings(Settings):
@@ -73,6 +67,7 @@ class SciBertaSettings(SummarizerSettings):
     decoder: Shape = Shape(layers=6, heads=8, feed_forward=2048)  # as wide as the encoder
     # Train only this many of the encoder's top layers, and not its embeddings.
     encoder_layers: int | None = Field(default=None, ge=0)
+    int8_base: bool = False  # on a CPU in fp32, multiply by the frozen weights in int8
 
 
 ModelSettings = Annotated[Seq2SeqSettings | SciBertaSettings, Field(discriminator="kind")]
