@@ -5,12 +5,12 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from scibrief.formats.inputs import ReadOptions
-from scibrief.formats.splits import Splits
+from scibrief.formats.splits import SplitSettings
 from scibrief.settings import Settings
 from scibrief.training.tasks import ModelSettings, OptimizerSettings
 
 
-class DataSource(Splits):
+class DataSource(SplitSettings):
     """Files, folders or globs, split as `scibrief ingest` splits them. Training never sees `test`."""
 
     inputs: tuple[str, ...] = Field(min_length=1)
