@@ -11,13 +11,10 @@ from scibrief.text.chemistry import CHUNK, continues_name, split_chunk
 from scibrief.text.cleaning import clean_text, fold
 from scibrief.text.english import bases, is_english
 from scibrief.text.nomenclature import name_key
+from scibrief.text.words import FUNCTION_WORDS
 
 Kind = Literal["number", "name", "word"]
 
-# Too common to be taken for a formula or acronym in the wrong case. "No" is not among them: NO is a gas.
-_FUNCTION_WORDS = frozenset(
-    "a all an and are as at be by can for has in is it its of on or so the to us was we".split()
-)
 _SENTENCE_BOUNDARIES = frozenset(["", ".", "!", "?", ":", '"', "'"])
 _RAISED_DIGITS = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])(?<![⁰¹²³⁴-⁹])")
 
@@ -70,7 +67,7 @@ class Evidence:
 
     def _fault(self, word: str, opens_sentence: bool) -> Kind | None:
         lower = word.lower()
-        if lower in self._words or lower in _FUNCTION_WORDS or lower in ("e.g", "i.e"):
+        if lower in self._words or lower in FUNCTION_WORDS or lower in ("e.g", "i.e"):
             return None
         if lower in self._symbols_in_lower_case:
             return None if len(lower) > 5 and lower.upper() in self._keys else "name"  # a title in capitals

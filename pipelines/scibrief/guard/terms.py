@@ -69,7 +69,7 @@ def _bare(piece: str) -> str:
 def _is_technical(pieces: list[str], index: int) -> bool:
     piece = pieces[index]
     if not _WORD.fullmatch(piece):
-        return any(character.isalnum() for character in piece)
+        return any(character.isalnum() or character == "\N{REPLACEMENT CHARACTER}" for character in piece)
     if piece in ("a", "A"):
         return piece == "A" and len(pieces) > 1
     if (

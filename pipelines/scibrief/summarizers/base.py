@@ -1,43 +1,176 @@
 """The one object that batch jobs, endpoints and evaluation call."""
 
-import html
+import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from scibrief.guard.editor import EMPTY_OUTPUT, Editor, Rejection
+from scibrief.guard.prose import is_title
 from scibrief.identity import input_hash
 from scibrief.records import Article, Blurb
 from scibrief.summarizers.method import Draft, Method, SummarySettings
-from scibrief.text.cleaning import clean_text
+from scibrief.text.cleaning import plain, tidy
+from scibrief.text.marked import MarkedText
+from scibrief.text.sentences import count_words, sentence_spans
+
+MAX_CHARS = {"title": 1_000, "abstract": 20_000}
+# Far above any word target. Only an abstract without sentence breaks reaches it.
+MAX_EXCERPT_CHARS = 1_500
+_MAX_DETAIL_CHARS = 1_000
+_MAX_CHARS_A_WORD = 12  # so that text without spaces does not count as short
+_NO_ABSTRACT = re.compile(
+    r"[\W_]*+(?:n/?a|none|null|nan|abstract|no abstract(?: is)?(?: available)?|(?:abstract )?(?:not |un)available)?\W*+",
+    re.IGNORECASE,
+)
+
+Outcome = tuple[Blurb, Draft | None]
+
+
+@dataclass(frozen=True, slots=True)
+class _Prepared:
+    """An article on its way through the method."""
+
+    blurb: Blurb  # all but the summary
+    title: MarkedText
+    abstract: MarkedText
+    cleaned: Article
 
 
 class Summarizer:
+    """Wraps a method with all that methods share: cleaning, isolation of failures, the guard and the fallback.
+
+    A method whose `verbatim` attribute is true only copies whole sentences, which are printed as they are.
+    """
+
     def __init__(self, method: Method, settings: SummarySettings, name: str, version: str) -> None:
         self.method, self.settings, self.name, self.version = method, settings, name, version
 
     def summarize(self, articles: Sequence[Article]) -> list[Blurb]:
+        """One blurb for each article, in order. A bad article gives a `failed` blurb, never an exception."""
         return [blurb for blurb, _ in self.summarize_with_drafts(articles)]
 
-    def summarize_with_drafts(self, articles: Sequence[Article]) -> list[tuple[Blurb, Draft | None]]:
-        return [self._one(article) for article in articles]
+    def summarize_with_drafts(self, articles: Sequence[Article]) -> list[Outcome]:
+        """Also gives the method's raw output, or None where the method did not run or failed."""
+        entries = [self._admit(article) for article in articles]
+        outcomes = iter(self._run([entry for entry in entries if isinstance(entry, _Prepared)]))
+        return [next(outcomes) if isinstance(entry, _Prepared) else (entry, None) for entry in entries]
 
-    def _one(self, article: Article) -> tuple[Blurb, Draft | None]:
-        blurb = Blurb(
-            id=article.id,
-            doi=article.doi,
-            title=article.title,
-            status="ok",
-            model=self.name,
-            model_version=self.version,
-            input_hash=input_hash(article),
-            source=article.source,
-        )
-        cleaned = replace(article, title=clean_text(article.title), abstract=clean_text(article.abstract))
-        if not cleaned.abstract:
-            return replace(blurb, status="skipped", reason="missing_abstract"), None
+    def _admit(self, article: Article) -> _Prepared | Blurb:
+        """The article made ready for the method, or its blurb if it needs no method."""
+        blurb = self._blank(article)
         try:
-            [draft] = self.method.draft([cleaned])
+            prepared = _prepare(article, blurb)
+        except (AttributeError, TypeError, ValueError) as error:
+            return _failed(blurb, "invalid_record", str(error))
+        blurb, abstract = prepared.blurb, prepared.cleaned.abstract
+        if _NO_ABSTRACT.fullmatch(abstract):
+            return replace(
+                blurb, status="skipped", reason="missing_abstract", detail="the record has no abstract"
+            )
+        if is_title(abstract, prepared.cleaned.title):
+            return _only_the_title(blurb)
+        if self._is_short(abstract):
+            return replace(_with_summary(blurb, prepared.abstract), reason="short_abstract")
+        return prepared
+
+    def _blank(self, article: object) -> Blurb:
+        blurb = Blurb(id="", status="ok", model=self.name, model_version=self.version)
+        if not isinstance(article, Article):
+            return blurb
+        title = article.title if isinstance(article.title, str) else ""
+        return replace(blurb, id=article.id, doi=article.doi, title=title, source=article.source)
+
+    def _is_short(self, abstract: str) -> bool:
+        return (
+            len(abstract) <= _MAX_CHARS_A_WORD * self.settings.words
+            and count_words(abstract) <= self.settings.words
+            and len(sentence_spans(abstract)) <= self.settings.sentences
+        )
+
+    def _run(self, batch: list[_Prepared]) -> list[Outcome]:
+        """Halves a batch that throws, until the article at fault stands alone."""
+        if not batch:
+            return []
+        try:
+            drafts = self.method.draft([entry.cleaned for entry in batch])
+            return [(self._finish(entry, draft), draft) for entry, draft in zip(batch, drafts, strict=True)]
         except Exception as error:
-            return replace(blurb, status="failed", reason="model_error", detail=repr(error)), None
-        return replace(
-            blurb, summary=draft.candidates[0], summary_html=html.escape(draft.candidates[0])
-        ), draft
+            if len(batch) == 1:
+                return [(_failed(batch[0].blurb, "model_error", f"{type(error).__name__}: {error}"), None)]
+        # Retried outside the handler, whose traceback would keep the failed batch's tensors alive.
+        middle = len(batch) // 2
+        return self._run(batch[:middle]) + self._run(batch[middle:])
+
+    def _finish(self, entry: _Prepared, draft: Draft) -> Blurb:
+        blurb = _flagged(entry.blurb, "truncated") if draft.truncated else entry.blurb
+        editor = Editor(entry.title, entry.abstract, self.settings.words, self.settings.sentences)
+        first = tidy(next(iter(draft.candidates), ""))
+        verbatim = getattr(self.method, "verbatim", False)
+        if verbatim and first and not is_title(first, entry.cleaned.title):
+            return _with_summary(blurb, editor.spelling.restore(first))
+        if self.settings.guard or verbatim:
+            choice = editor.choose(draft.candidates)
+            if isinstance(choice, Rejection):
+                return _fallback(blurb, editor, choice)
+            return _flagged(_with_summary(blurb, choice.blurb), *choice.flags)
+        if not first:
+            return _fallback(blurb, editor, EMPTY_OUTPUT)
+        # The raw text takes the article's markup only where that moves no character.
+        restored = editor.spelling.restore(first)
+        return _with_summary(
+            blurb, MarkedText(first, restored.marks if len(restored.text) == len(first) else ())
+        )
+
+
+def _prepare(article: Article, blurb: Blurb) -> _Prepared:
+    if not isinstance(article, Article):
+        raise TypeError(f"expected an Article, not {type(article).__name__}")
+    (title, title_cut), (abstract, abstract_cut) = _bounded(article, "title"), _bounded(article, "abstract")
+    blurb = replace(
+        blurb, input_hash=input_hash(article), flags=("truncated",) if title_cut or abstract_cut else ()
+    )
+    cleaned = replace(article, title=plain(title.text), abstract=plain(abstract.text), spans=())
+    return _Prepared(blurb, title, abstract, cleaned)
+
+
+def _bounded(article: Article, field: Literal["title", "abstract"]) -> tuple[MarkedText, bool]:
+    """The field fit to print, and whether it was cut."""
+    text = getattr(article, field)
+    if not isinstance(text, str | None):
+        raise TypeError(f"{field} must be text, not {type(text).__name__}")
+    text, limit = text or "", MAX_CHARS[field]
+    marked = MarkedText.tidied(text[:limit], [span for span in article.spans if span.field == field])
+    if len(text) <= limit:
+        return marked, False
+    whole_sentences = sentence_spans(marked.text)[:-1]
+    return (marked.excerpt(0, whole_sentences[-1][1]) if whole_sentences else marked), True
+
+
+def _with_summary(blurb: Blurb, summary: MarkedText) -> Blurb:
+    if len(summary.text) > MAX_EXCERPT_CHARS:
+        words = summary.text[:MAX_EXCERPT_CHARS].rsplit(" ", 1)[0]
+        summary = MarkedText.joined([summary.excerpt(0, len(words)), MarkedText("…")])
+        blurb = _flagged(blurb, "truncated")
+    return replace(blurb, summary=summary.text, summary_html=summary.to_html())
+
+
+def _flagged(blurb: Blurb, *flags: str) -> Blurb:
+    return replace(blurb, flags=tuple(sorted({*blurb.flags, *flags}))) if flags else blurb
+
+
+def _fallback(blurb: Blurb, editor: Editor, rejection: Rejection) -> Blurb:
+    if not (sentence := editor.best_sentence()):
+        return _only_the_title(blurb)
+    detail = rejection.detail[:_MAX_DETAIL_CHARS]
+    return replace(_with_summary(blurb, sentence), status="fallback", reason=rejection.reason, detail=detail)
+
+
+def _only_the_title(blurb: Blurb) -> Blurb:
+    return replace(
+        blurb, status="skipped", reason="abstract_is_title", detail="the abstract only repeats the title"
+    )
+
+
+def _failed(blurb: Blurb, reason: str, detail: str) -> Blurb:
+    return replace(blurb, status="failed", reason=reason, detail=tidy(detail[:_MAX_DETAIL_CHARS]))

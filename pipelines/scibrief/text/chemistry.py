@@ -68,6 +68,8 @@ def continues_name(first: str, second: str) -> bool:
     if not (_SECOND_WORD.search(key) and is_name_word(key)):
         return False
     last = split_pieces(fold(first))[-1]
+    if key == "oxide" and last.lower() in ("nitric", "nitrous"):
+        return True
     return not last.endswith("s") and _holds_name(last)
 
 

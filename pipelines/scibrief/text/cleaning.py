@@ -1,6 +1,6 @@
 """Three forms of one text: as it is printed, as a model reads it, and as it is compared.
 
-`clean_text` and `fold` replace characters one for one, so an offset holds in all three forms.
+`plain` and `fold` replace characters one for one, so an offset holds in all three forms.
 """
 
 import re
@@ -15,7 +15,7 @@ _TYPOGRAPHIC_SPACES = "\xa0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200
 _UNTIDY = re.compile(rf"[\s{_INVISIBLE}]{{2,}}|[^\S {_TYPOGRAPHIC_SPACES}]|[{_INVISIBLE}]")
 _SPACE = re.compile(r"\s")
 
-_PLAIN = str.maketrans(dict.fromkeys(_TYPOGRAPHIC_SPACES, " ") | dict.fromkeys("\u2010\u2011", "-"))
+_PLAIN = dict.fromkeys(_TYPOGRAPHIC_SPACES, " ") | dict.fromkeys("\u2010\u2011", "-")
 _LOOKALIKES = {
     "-": "\u2012–—−⁻₋﹣－",
     "+": "⁺₊",
@@ -32,7 +32,10 @@ _LOOKALIKES = {
     "K": "\u212a",
     "x": "ₓ",
 } | {str(digit): "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit] + "₀₁₂₃₄₅₆₇₈₉"[digit] for digit in range(10)}
-_FOLDED = _PLAIN | {ord(variant): plain for plain, variants in _LOOKALIKES.items() for variant in variants}
+_FOLDED = _PLAIN | {variant: usual for usual, variants in _LOOKALIKES.items() for variant in variants}
+# On text with few such characters, these are several times quicker than str.translate.
+_TYPOGRAPHIC = re.compile(f"[{''.join(_PLAIN)}]")
+_FOLDABLE = re.compile(f"[{''.join(_FOLDED)}]")
 
 
 def tidy(text: str) -> str:
@@ -57,13 +60,18 @@ def tidy_offsets(text: str, offsets: Sequence[int]) -> list[int]:
 
 
 def clean_text(text: str) -> str:
-    """What a model reads, in training and in inference: `tidy`, with plain spaces and hyphens."""
-    return tidy(text).translate(_PLAIN)
+    """What a model reads, in training and in inference. Case and all other Unicode are kept."""
+    return plain(tidy(text))
+
+
+def plain(text: str) -> str:
+    """With ordinary spaces and hyphens for the typographic ones, which cost a model several tokens each."""
+    return _TYPOGRAPHIC.sub(lambda match: _PLAIN[match[0]], text)
 
 
 def fold(text: str) -> str:
     """One character for each set that a reader takes as the same, such as - and −. Case is kept."""
-    return text if text.isascii() else text.translate(_FOLDED)
+    return _FOLDABLE.sub(lambda match: _FOLDED[match[0]], text)
 
 
 def _tidied(match: re.Match[str]) -> str:

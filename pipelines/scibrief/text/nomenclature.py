@@ -22,7 +22,7 @@ _CAPITAL_FORMULAS = frozenset("BN CN CO HCN HCOOH HF HI KF KI KOH KSCN NO OH".sp
 # Names that their form does not give away. "Lead" is left out, being mostly a verb.
 _TRIVIAL_NAMES = frozenset(
     """acetal adenine adenosine agar alanine albumin alginate alum alumina aluminum ammonia anatase aniline antimony
-    apatite arginine argon arsenate arsenic arsenide arsine asparagine aspartate aspirin azide bismuth borane
+    apatite arginine argon arsenate arsenic arsenide arsine asparagine aspartate aspirin auxin azide biotin capsaicin catechin quercetin xanthine bismuth borane
     borate borax boride boron caffeine calcite camphor carbon casein ceria chitin chloroform choline citrate
     cobalt cocaine codeine collagen copper cortisone coumarin creatine cupric cuprous cysteine cytosine dextran
     diamond ester estrogen ether ferric ferrite ferrous formate fumarate furan furfural gelatin glutamate
@@ -36,18 +36,21 @@ _TRIVIAL_NAMES = frozenset(
     testosterone tetracycline threonine thymine tin titanate titania tryptophan tungsten tyrosine uracil urea
     urethane valine vanillin water xenon zeolite zinc zirconia""".split()
 )
+_MODIFIER = re.compile(r"^(?:poly|homo|iso|nano|mono|di|tri|hydro|macro|deoxy|nor)(?=.{4})")
 _ROOT = re.compile(
     r"meth[aoy]|eth(?:an|ox|yl)|prop(?:an|io|yl)|but(?:an|yl|yr)|(?:pent|hex|hept|oct|non|dec)an[eo]|alk[aeoy]"
     r"|benz|phen[aeoy]|naphth|phthal|chlor|brom|fluor|iod[aio]|sulf|phosph|nitr|carb|cyan|ox(?:id|al|an|o)|acet"
     r"|acryl|hydr(?:id|ox|az)|pyr(?:id|az|im|ro|uv)|piper|az[io]|thi[aou]|quino|succin|amin[eo]|amid"
 )
-_ENDING = re.compile(r"(?:[aeioy]ne|ole|ide|ate|ite|ile|in|an|anal|enal|oxy|[^aeiou]o)$")
-_TELLING_ENDING = re.compile(r"(?:yl|ene|yne|[^o]ol|ium|aldehyde|mycin|(?:[crtlnbx])ose)$")
+_ENDING = re.compile(r"(?:[aeioy]ne|ole|ide|ate|ite|ile|in|(?:uc|s|x|l|nn|ph)an|anal|enal|oxy|[^aeiou]o)$")
+_TELLING_ENDING = re.compile(
+    r"(?:yl|ene|yne|[^o]ol|ium|aldehyde|mycin|cillin|idine|caine|sterone|[co]oside|saccharide|(?:[crtlnbx])ose)$"
+)
 _LOOKALIKES = re.compile(
-    r"""(?:onco|trans|pseudo|anti)?gene|(?:ob)?scene|\w+(?:vene|[oi]cene(?<!ferrocene)(?<!locene))|holocene|hygiene
+    r"""(?:onco|trans|pseudo|anti|uni)?gene|(?:ob)?scene|\w+(?:vene|[oi]cene(?<!ferrocene)(?<!locene))|holocene|hygiene
     |serene|\w*(?:control|protocol|symbol|dactyl|cotyl)|aerosol|cytosol|patrol|pistol|idol|enrol|sol
-    |\w*(?:medium|equilibrium|bacterium|thelium|cardium|metrium|mycelium|cilium|sporium|podium|plasmodium)
-    |premium|stadium|millennium|consortium|symposium|compendium|atrium|cranium|delirium|aquarium|clostridium
+    |\w*(?:medium|equilibrium|bacterium|thelium|cardium|metrium|mycelium|cilium|sporium|podium|plasmodium|arium)
+    |avium|primordium|premium|stadium|millennium|consortium|symposium|compendium|atrium|cranium|delirium|aquarium|clostridium
     |\w*close|lose|nose|p?rose|arose|diagnose|verbose|\w*examine|famine|magazine|alkaline|within|porcine
     |\w*(?:(?:fluor|chlor|brom|iod)inate|genate)|(?:de)?(?:meth|alk|acet|phosphor)ylate""",
     re.VERBOSE,
@@ -59,7 +62,7 @@ def is_formula(text: str) -> bool:
     """As InBr3, Cd1-xZnxSe, Fe(III) or Pd. `text` is folded."""
     if text in _CAPITAL_FORMULAS:
         return True
-    is_acronym = re.fullmatch(r"[A-Z]+|[A-Z]{2,}s", text)
+    is_acronym = re.fullmatch(r"[A-Z]+|[A-Z]{2,}s|[A-Z]y|[EIL]C50", text)
     return not is_acronym and text.lstrip("([")[:1].isupper() and bool(_FORMULA.fullmatch(text))
 
 
@@ -75,7 +78,7 @@ def name_key(word: str) -> str:
 def is_name_word(word: str) -> bool:
     """Whether a run of letters names a substance, a class of them or a group: ethanol, alkenes, methyl."""
     key = name_key(word)
-    if key in _TRIVIAL_NAMES:
+    if key in _TRIVIAL_NAMES or _MODIFIER.sub("", key) in _TRIVIAL_NAMES:
         return True
     if len(key) < 4 or _LOOKALIKES.fullmatch(key):
         return False

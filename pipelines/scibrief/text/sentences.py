@@ -141,6 +141,6 @@ def _inside_aside(text: str, start: int, position: int) -> bool:
     before = text[max(start, position - _LONGEST_ASIDE_CHARS) : position]
     after = text[position : position + _LONGEST_ASIDE_CHARS]
     return any(
-        before.rfind(opener) > before.rfind(closer) and closer in after.partition(opener)[0]
+        before.count(opener) > before.count(closer) and after.count(closer) > after.count(opener)
         for opener, closer in ("()", "[]")
     )
