@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief_jobs.evaluate import evaluate
 from scibrief_jobs.ingest import ingest
 from scibrief_jobs.inspect import inspect
 from scibrief_jobs.summarize import summarize
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, train):
+for command in (inspect, ingest, summarize, train, evaluate):
     app.command()(command)
 
 
@@ -45,10 +46,12 @@ def _common_options(
     pass
 
 
-class _MessageFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
+class _MessageHandler(logging.Handler):
+    """Looks up `sys.stderr` each time, since Ray sessions and progress bars replace it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
         label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return label + _printable(record.getMessage())
+        print(label + _printable(record.getMessage()), file=sys.stderr)
 
 
 def _printable(text: str) -> str:
@@ -56,10 +59,8 @@ def _printable(text: str) -> str:
 
 
 def _show_messages() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_MessageFormatter())
     for logger in map(logging.getLogger, ["scibrief", "scibrief_jobs"]):
-        logger.handlers, logger.propagate = [handler], False
+        logger.handlers, logger.propagate = [_MessageHandler()], False
         logger.setLevel(logging.INFO)
 
 

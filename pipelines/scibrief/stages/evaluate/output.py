@@ -1,0 +1,59 @@
+"""The folder that an evaluation writes."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief.metrics.blurbs.html import render_report
+from scibrief.metrics.blurbs.report import FORMAT_VERSION, Corpus, Report, Run, article_rows
+from scibrief.stages.resumable.location import Location
+from scibrief.stages.resumable.lock import exclusive
+
+
+class ReportFolder:
+    def __init__(self, uri: str) -> None:
+        if not uri:
+            raise UsageError("the output's name is empty")
+        self._folder = Location.of(uri)
+        self.document, self.page = self._folder / "report.json", self._folder / "report.html"
+        self.scores = self._folder / "scores.jsonl"
+        self.scratch = self._folder / ".evaluate"
+
+    @property
+    def log_file(self) -> Path:
+        if self._folder.is_local:
+            return Path(self._folder.path, "ray.log")
+        return Path(tempfile.mkdtemp(prefix="scibrief-"), "ray.log")
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Find out now, rather than after hours of decoding, whether the report may be written here."""
+        if self._folder.info().is_file:
+            raise UsageError(f"{self._folder} is a file; the output is a folder")
+        try:
+            self._folder.make_folder()
+            with exclusive(self._folder / ".evaluate.lock", str(self._folder)):
+                self._refuse_foreign_files()
+                yield
+        except OSError as error:
+            raise ScibriefError(f"cannot write the report to {self._folder}: {error}") from None
+
+    def write(self, report: Report, corpus: Corpus, runs: Sequence[Run]) -> None:
+        rows = (json.dumps(row, ensure_ascii=False) + "\n" for row in article_rows(corpus, runs))
+        contents = [(self.scores, "".join(rows)), (self.page, render_report(report, corpus, runs))]
+        # First, since it is what marks the other two as ours to replace.
+        self.document.write_document(asdict(report), FORMAT_VERSION)
+        for file, text in contents:
+            file.write(text.encode(errors="backslashreplace"))
+
+    def _refuse_foreign_files(self) -> None:
+        """An earlier evaluation is replaced; anything else with one of our names is not."""
+        if (self.document.read_document(FORMAT_VERSION) or {}).get("task") == "blurbs":
+            return
+        for file in (self.document, self.page, self.scores):
+            if file.exists():
+                raise UsageError(f"{file} is not from an evaluation: move it, or choose another folder")
