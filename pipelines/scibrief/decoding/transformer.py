@@ -24,7 +24,7 @@ class FastTransformer:
     def __init__(
         self, weights: TransformerWeights, kernels: Kernels, common_tokens: int | None = None
     ) -> None:
-        """`common_tokens` turns on the shortlist (see vocabulary.py); it must exceed the special tokens' ids."""
+        """`common_tokens` turns on the shortlist (see vocabulary.py), and must cover the special tokens."""
         self.kernels = kernels
         self.encoder, self.decoder = (
             PackedStack(kernels, weights.encoder),

@@ -21,7 +21,7 @@ class GeneralMethod(NeuralMethod):
         super().__init__(tokenizer, manifest, settings, _BATCH_SIZES[place.type])
         if settings.precision == "int8":
             raise UsageError(f"precision int8 is for BART-shaped models, not for {model.config.model_type}")
-        # Some of these models, T5 among them, overflow in fp16, so only the user may choose a lower precision.
+        # Some of these models, such as T5, overflow in fp16, so only the user may choose a lower precision.
         self.model = model.to(place, FLOAT_TYPES.get(settings.precision, FLOAT_TYPES["fp32"]))
         # The model's own limits would compete with ours.
         self.model.generation_config.update(min_length=None, max_length=None)

@@ -14,7 +14,7 @@ from scibrief.summarizers.seq2seq.prompt import encode_prompt
 
 
 def token_limits(words: int, places: int) -> tuple[int, int]:
-    """The fewest and the most tokens of a hypothesis. Prose takes 1.2 tokens a word, and chemistry up to 2."""
+    """The fewest and the most tokens of a hypothesis. A word takes 1.2 tokens, or up to 2 in chemistry."""
     most = min(2 * words + 20, places)
     return min(words, most - 1), most
 
