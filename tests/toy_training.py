@@ -1,8 +1,11 @@
 """A few articles, and a bare training loop for checking tasks without the trainer."""
 
+import shutil
+
 from pydantic import TypeAdapter
 
 from scibrief.records import Article
+from scibrief.summarizers import sources
 from scibrief.training.tasks import ModelSettings, OptimizerSettings, build_task
 
 SCRATCH = {"width": 32, "layers": 2, "heads": 2, "feed_forward": 64, "vocabulary": 500}
@@ -57,3 +60,10 @@ def save(task, model, folder):
     trained = {name: value.detach() for name, value in model.named_parameters() if value.requires_grad}
     task.save(trained, folder, {"data_hash": "0123abcd", "config": {}, "results": {"steps": 3}})
     return folder
+
+
+def serve_from_hub(folder, tmp_path, monkeypatch):
+    """A hub id whose one revision, c0ffee, is this folder."""
+    snapshot = shutil.copytree(folder, tmp_path / "c0ffee")
+    monkeypatch.setattr(sources, "_download", lambda repo, revision: snapshot)
+    return "acme/tiny"

@@ -6,26 +6,22 @@ from dataclasses import replace
 import peft
 import pytest
 import torch
+from tests.tiny_models import byte_tokenizer
+from tests.toy_training import ARTICLES, SCRATCH, batch_of, fit, make_task, save, serve_from_hub
 from transformers import T5Config, T5ForConditionalGeneration
 
 from scibrief.errors import UsageError
 from scibrief.records import Article
-from scibrief.summarizers import sources
 from scibrief.summarizers.seq2seq.pretrained import load_model
 from scibrief.summarizers.sources import resolve_model
 from scibrief.training.tasks.packing import IGNORED_LABEL
-from tests.tiny_models import byte_tokenizer
-from tests.toy_training import ARTICLES, SCRATCH, batch_of, fit, make_task, save
 
 LORA = {"rank": 4, "alpha": 8}
 
 
 @pytest.fixture
 def hub_bart(tiny_bart, tmp_path, monkeypatch):
-    """A hub id whose one revision is the tiny BART."""
-    snapshot = shutil.copytree(tiny_bart, tmp_path / "c0ffee")
-    monkeypatch.setattr(sources, "_download", lambda repo, revision: snapshot)
-    return "acme/tiny-bart"
+    return serve_from_hub(tiny_bart, tmp_path, monkeypatch)
 
 
 @pytest.fixture

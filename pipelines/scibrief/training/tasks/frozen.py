@@ -42,6 +42,12 @@ class FrozenLinear(nn.Module):
         return self._packed[direction]
 
 
+def use_int8_where_frozen(network: nn.Module) -> None:
+    for name, module in list(network.named_modules()):
+        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+            network.set_submodule(name, FrozenLinear(module, int8=True))
+
+
 class _Int8Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, layer: FrozenLinear) -> Tensor:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from scibrief.errors import UsageError
 from scibrief.summarizers.folder import ADAPTER_CONFIG_NAME, ADAPTER_WEIGHTS_NAME, read_json_object
 from scibrief.summarizers.sources import ModelSource
-from scibrief.training.tasks.frozen import FrozenLinear
+from scibrief.training.tasks.frozen import FrozenLinear, use_int8_where_frozen
 from scibrief.training.tasks.settings import Lora
 
 _PEFT_PREFIX = "base_model.model."
@@ -41,14 +41,14 @@ class LoraLinear(FrozenLinear):
 def add_adapter(network: nn.Module, settings: Lora, start: Mapping[str, Tensor]) -> None:
     """Freeze the network and adapt its layers' linear maps, going on from the adapter `start`."""
     network.requires_grad_(False)
-    trained = _layers_to_adapt(network, settings)
+    trained = layers_to_adapt(network, settings)
     for name, module in list(network.named_modules()):
         if isinstance(module, nn.Linear) and (name in trained or f"{name}.lora_A" in start):
             adapted = LoraLinear(module, settings)
             adapted.lora_A.requires_grad = adapted.lora_B.requires_grad = name in trained
             network.set_submodule(name, adapted)
-        elif isinstance(module, nn.Linear) and settings.int8_base:
-            network.set_submodule(name, FrozenLinear(module, int8=True))
+    if settings.int8_base:
+        use_int8_where_frozen(network)
     network.load_state_dict(start, strict=False)
 
 
@@ -96,7 +96,7 @@ def _adapted_layers(adapter: Mapping[str, Tensor]) -> list[str]:
     return sorted(name.removesuffix(".lora_A") for name in adapter if name.endswith(".lora_A"))
 
 
-def _layers_to_adapt(network: nn.Module, settings: Lora) -> set[str]:
+def layers_to_adapt(network: nn.Module, settings: Lora) -> set[str]:
     places = {
         name: (match[1], int(match[2]))
         for name, module in network.named_modules()

@@ -13,13 +13,14 @@ from torch.nn.utils.rnn import pad_sequence
 from scibrief.errors import UsageError
 from scibrief.identity import record_key, split_fraction
 from scibrief.records import Article
+from scibrief.summarizers.card import read_credits, write_card
 from scibrief.summarizers.folder import Manifest, PromptFormat, write_manifest
+from scibrief.summarizers.quiet import no_progress_bars
 from scibrief.summarizers.seq2seq.prompt import encode_prompt
 from scibrief.summarizers.sources import ModelSource, resolve_model
 from scibrief.text.cleaning import clean_text
 from scibrief.text.sentences import with_full_stop
 from scibrief.training.task import Example, OptimizerPlan, TrainingTask
-from scibrief.training.tasks.card import read_credits, write_card
 from scibrief.training.tasks.optimizer import plan_optimizer
 from scibrief.training.tasks.packing import IGNORED_LABEL
 from scibrief.training.tasks.settings import OptimizerSettings, SummarizerSettings
@@ -89,7 +90,9 @@ class SummarizationTask(TrainingTask):
 
     def save(self, trained: Mapping[str, Tensor], folder: Path, provenance: Mapping[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._save_weights({name.removeprefix("network."): value for name, value in trained.items()}, folder)
+        weights = {name.removeprefix("network."): value for name, value in trained.items()}
+        with no_progress_bars():
+            self._save_weights(weights, folder)
         base = self.find_base()
         manifest = Manifest(
             kind=self.kind,

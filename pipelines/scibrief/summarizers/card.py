@@ -32,9 +32,12 @@ def write_card(
         f"| | |\n| --- | --- |\n{rows}\n"
         f"`{MANIFEST_NAME}` holds the settings of the run that trained it.\n"
     )
-    if credits.strip():
-        card += f"{_CREDITS_HEADING}{credits.strip()}\n"
-    (folder / CARD_NAME).write_text(card, encoding="utf-8")
+    (folder / CARD_NAME).write_text(card + credits_section(credits), encoding="utf-8")
+
+
+def credits_section(credits: str) -> str:
+    """A card's last section."""
+    return f"{_CREDITS_HEADING}{credits.strip()}\n" if credits.strip() else ""
 
 
 def read_credits(source: ModelSource | None) -> str:
