@@ -1,72 +1,82 @@
 """Notices a blurb that states flatly what its source sentence denies or only suggests."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
-from scibrief.text.words import content_stems, lower_words, stem
+from scibrief.text.sentences import sentence_spans
+from scibrief.text.words import content_stems, lower_words, stem, word_set
 
 DROPPED_NEGATION = "dropped_negation"
 DROPPED_HEDGE = "dropped_hedge"
 
 _NEGATION = re.compile(
-    r"\b(?:[Nn]ot(?! only| just| merely)|[Nn]o|cannot|[Nn]ever|[Nn]either|nor|[Nn]one|[Ww]ithout|fail(?:s|ed)? to"
-    r"|unable to)\b(?!\.)|n['’]t\b"
+    r"\b(?=[NnWwcfu])(?:[Nn]ot(?! only| just| merely)|[Nn]o|cannot|[Nn]ever|[Nn]either|nor|[Nn]one"
+    r"|[Ww]ithout|fail(?:s|ed)? to|unable to)\b(?!\.)|n['’]t\b"
 )
 _HEDGE = re.compile(
-    r"\b(?:may|might|could|possibly|potentially|probably|presumably|perhaps|likely|putative|suggest(?:s|ed|ing)?"
-    r"|(?:appears?|seems?|thought|believed) to|hypothesi[sz]ed?|speculate)\b"
+    r"\b(?=[abchlmpst])(?:may|might|could|possibly|potentially|probably|presumably|perhaps|likely|putative"
+    r"|suggest(?:s|ed|ing)?|(?:appears?|seems?|thought|believed) to|hypothesi[sz]ed?|speculate)\b"
 )
 # Other ways for a blurb to keep what the source's cue said.
-_NEGATING_WORDS = frozenset(
-    """absence absent avoid avoiding avoids cannot dispensable fail failed fails free independent independently
-    instead lack lacking lacks neither never no non none nor not rather t unable without""".split()
+_NEGATING_WORDS = word_set(
+    """absence absent avoid avoiding avoids cannot dispensable fail failed fails free independent
+    independently instead lack lacking lacks neither never no non none nor not rather t unable without"""
 )
 _ANY_HEDGE = re.compile(
     rf"{_HEDGE.pattern}|\b(?:can|possible|potential|promising|propose[ds]?|indicates?)\b", re.I
 )
-_CLAUSE_END = re.compile(r"[,;:(]|\b(?:but|whereas|while|although)\b")
+_CLAUSE_END = re.compile(r"[,;:(]|\.(?: |$)|\b(?:but|whereas|while|although)\b")
 _SCOPE_WORDS = 4
+_SCOPE_CHARS = 100
+_MOST_CUES = 50
 _NEGATION_REACH_WORDS = 6
 
 
 class Claims:
-    """The sentences of an abstract, to which those of a blurb are traced."""
+    """The negations and hedges of an abstract, to which a blurb's sentences are traced."""
 
-    def __init__(self, sentences: Sequence[str]) -> None:
-        self._sentences = sentences
+    def __init__(self, abstract: str) -> None:
+        self._abstract = abstract
+        self._negations, self._hedges = _scopes(_NEGATION, abstract), _scopes(_HEDGE, abstract)
 
     def dropped(self, sentence: str) -> set[str]:
         """The flags that one sentence of a blurb earns."""
         stems = set(content_stems(sentence))
-        origin = self._origin(stems)
         flags = set()
-        for scope in _scopes(_NEGATION, origin, stems):
+        for word, origin in self._repeated(self._negations, stems):
             # A word that the source also uses outside the negation proves nothing.
-            if content_stems(origin).count(scope[0]) == 1 and _is_affirmed(scope[0], sentence):
+            if origin.count(word) == 1 and _is_affirmed(word, sentence):
                 flags.add(DROPPED_NEGATION)
-        if any(_scopes(_HEDGE, origin, stems)) and not _ANY_HEDGE.search(sentence):
+        if any(self._repeated(self._hedges, stems)) and not _ANY_HEDGE.search(sentence):
             flags.add(DROPPED_HEDGE)
         return flags
 
     @cached_property
-    def _stems(self) -> list[set[str]]:
-        return [set(content_stems(sentence)) for sentence in self._sentences]
+    def _sentences(self) -> list[tuple[range, list[str]]]:
+        spans = sentence_spans(self._abstract)
+        return [(range(start, end), content_stems(self._abstract[start:end])) for start, end in spans]
 
-    def _origin(self, stems: set[str]) -> str:
-        """The sentence with most of these words, if it has half of them."""
-        shared = [len(stems & other) for other in self._stems]
-        most = max(shared, default=0)
-        return self._sentences[shared.index(most)] if most >= max(len(stems) / 2, 2) else ""
+    def _repeated(self, scopes: dict[int, list[str]], stems: set[str]) -> Iterator[tuple[str, list[str]]]:
+        """For each scope that the blurb repeats from its source sentence: a word, and that sentence."""
+        for position, scope in scopes.items():
+            repeated = [word for word in scope if word in stems]
+            if repeated and 2 * len(repeated) >= len(scope) and repeated[0] in scope[:2]:
+                extent, origin = max(
+                    self._sentences, key=lambda sentence: len(stems.intersection(sentence[1]))
+                )
+                if position in extent and len(stems.intersection(origin)) >= max(len(stems) / 2, 2):
+                    yield repeated[0], origin
 
 
-def _scopes(cue: re.Pattern[str], origin: str, stems: set[str]) -> Iterator[list[str]]:
-    """The words that each cue governs, where the blurb repeats at least half of them."""
-    for match in cue.finditer(origin):
-        scope = content_stems(_CLAUSE_END.split(origin[match.end() :], maxsplit=1)[0])[:_SCOPE_WORDS]
-        repeated = [word for word in scope if word in stems]
-        if repeated and 2 * len(repeated) >= len(scope) and repeated[0] in scope[:2]:
-            yield repeated
+def _scopes(cue: re.Pattern[str], text: str) -> dict[int, list[str]]:
+    """For the position of each cue, the words that it governs."""
+    scopes = {}
+    for match in islice(cue.finditer(text), _MOST_CUES):
+        clause = _CLAUSE_END.split(text[match.end() : match.end() + _SCOPE_CHARS], maxsplit=1)[0]
+        scopes[match.start()] = content_stems(clause)[:_SCOPE_WORDS]
+    return scopes
 
 
 def _is_affirmed(word_stem: str, sentence: str) -> bool:

@@ -13,7 +13,7 @@ from scibrief.guard.fallback import best_sentence
 from scibrief.guard.support import Evidence
 from scibrief.text.cleaning import clean_text, plain
 from scibrief.text.marked import MarkedText
-from scibrief.text.sentences import count_words, is_complete, sentence_spans, split_sentences
+from scibrief.text.sentences import count_words, is_complete, split_sentences
 from scibrief.text.spelling import Spelling
 from scibrief.text.words import content_stems
 
@@ -25,6 +25,7 @@ _LOST_SENTENCE_COST = 1.5
 _NEAR_TITLE_COST = 1.5
 _LENGTH_COST = 8.0  # for each factor of e outside the free range
 _FREE_LENGTH_RANGE = (0.6, 1.4)  # as shares of the word target
+_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;](?: |$))")
 _FEWEST_WORDS = 3
 _LONGEST_HYPOTHESIS_CHARS = 4000
 
@@ -35,7 +36,7 @@ class Rejection:
     detail: str
 
 
-EMPTY_OUTPUT = Rejection("empty_output", "the model wrote nothing")
+_EMPTY_OUTPUT = Rejection("empty_output", "the model wrote nothing")
 
 
 class Choice(NamedTuple):
@@ -65,15 +66,11 @@ class Editor:
                 rejections.append(outcome)
             elif not best or outcome.cost + rank < best.cost:
                 best = outcome._replace(cost=outcome.cost + rank)
-        return best or next(iter(rejections), EMPTY_OUTPUT)
+        return best or next(iter(rejections), _EMPTY_OUTPUT)
 
     def best_sentence(self) -> MarkedText | None:
-        span = best_sentence(self._abstract_text, self._spans, self._title_text, self._words)
+        span = best_sentence(self._abstract_text, self._title_text, self._words)
         return self._abstract.excerpt(*span) if span else None
-
-    @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return sentence_spans(self._abstract_text)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -81,13 +78,13 @@ class Editor:
 
     @cached_property
     def _claims(self) -> Claims:
-        return Claims([self._abstract_text[start:end] for start, end in self._spans])
+        return Claims(self._abstract_text)
 
     def _edit(self, hypothesis: str) -> Choice | Rejection:
         kept: list[MarkedText] = []
         rejection, cost, follows_gap = None, 0.0, False
         for sentence in split_sentences(hypothesis):
-            sentence = prose.capitalized(sentence)
+            sentence = prose.capitalized(_SPACE_BEFORE_PUNCTUATION.sub("", sentence))
             if len(kept) == self._most_sentences or (follows_gap and prose.refers_back(sentence)):
                 break
             opening_cost = _DANGLING_COST * (not kept and prose.dangles(sentence))
@@ -107,10 +104,12 @@ class Editor:
                 cost, follows_gap = cost + opening_cost, False
         if kept:
             return self._priced(kept, cost)
-        return Rejection(rejection.reason, f"{rejection.detail}: {hypothesis}") if rejection else EMPTY_OUTPUT
+        return (
+            Rejection(rejection.reason, f"{rejection.detail}: {hypothesis}") if rejection else _EMPTY_OUTPUT
+        )
 
     def _is_full(self, kept: list[MarkedText], sentence: MarkedText) -> bool:
-        """Whether one more sentence would overshoot the target, and by more than stopping here falls short."""
+        """Whether one more sentence would overshoot, and by more than stopping here falls short."""
         length = sum(count_words(part.text) for part in kept)
         longer = length + count_words(sentence.text)
         return longer > _FREE_LENGTH_RANGE[1] * self._words and length * longer > self._words**2

@@ -1,15 +1,14 @@
 """The abstract's best sentence, for when no hypothesis can be printed."""
 
 import re
-from collections.abc import Sequence
 
 from scibrief.guard.prose import dangles, is_title
-from scibrief.text.sentences import count_words, is_complete
+from scibrief.text.sentences import count_words, is_complete, sentence_spans
 from scibrief.text.words import content_stems
 
 _HEADING = re.compile(
-    r"(?i:abstract|summary|background|introduction|aims?|objectives?|purpose|(?:materials and )?methods?|results?"
-    r"|(?:main |key )?(?:findings|conclusions?)|significance)(?:: |\.? (?=[A-Z][a-z]* [a-z]))"
+    r"(?i:abstract|summary|background|introduction|aims?|objectives?|purpose|(?:materials and )?methods?"
+    r"|results?|(?:main |key )?(?:findings|conclusions?)|significance)(?:: |\.? (?=[A-Z][a-z]* [a-z]))"
 )
 _CONTRIBUTION = re.compile(
     r"\b(?:[Hh]ere(?:in)?|[Tt]h(?:is|e present) (?:study|work|paper|article|[Rr]eview)"
@@ -22,21 +21,23 @@ _FINDING = re.compile(
 )
 _BACKGROUND = re.compile(
     r"\b(?:[Rr]ecent(?:ly)?|remains?|unknown|unclear|poorly|challeng\w+|attention|widely|[Pp]revious(?:ly)?"
-    r"|ha(?:s|ve) (?:long )?been|important|[Ee]xisting|often|usually|typically)\b"
+    r"|ha(?:s|ve) (?:long )?been|important|[Ee]xisting|considered|often|usually|typically)\b"
+)
+_PROCEDURE = re.compile(
+    r"\b(?:aim(?:s|ed)?|purpose|objective|investigat\w+|examined|evaluated|studied"
+    r"|performed|analy[sz]ed?|conducted)\b"
 )
 _BOILERPLATE = re.compile(
     r"https?:|www\.|©|[Cc]opyright|rights reserved|[Ss]upplementary|\b(?:Fig|Table)\b|\?$"
 )
 
 
-def best_sentence(
-    abstract: str, spans: Sequence[tuple[int, int]], title: str, words: int
-) -> tuple[int, int] | None:
+def best_sentence(abstract: str, title: str, words: int) -> tuple[int, int] | None:
     """The span of the sentence that best states the finding, or None if each is the title again."""
     title_stems = set(content_stems(title))
     scores = {}
     contribution_seen = False
-    for start, end in spans:
+    for start, end in sentence_spans(abstract):
         heading = _HEADING.match(abstract, start, end)
         start = heading.end() if heading else start
         sentence = abstract[start:end]
@@ -56,6 +57,7 @@ def _merit(sentence: str, words: int) -> float:
     return (
         0.5 * bool(_FINDING.search(sentence))
         - 0.5 * bool(_BACKGROUND.search(sentence))
+        - 1.0 * bool(_PROCEDURE.search(sentence))
         - 1.0 * dangles(sentence)
         - 1.5 * max(length / words - 1.2, 0)
         - 3.0 * max(0.5 - length / words, 0)

@@ -4,21 +4,20 @@ import re
 
 from scibrief.text.words import FUNCTION_WORDS, content_stems, lower_words, stem
 
-_LEAD_IN = re.compile(
-    r"(?:Here(?:in)?|In (?:this|the present|the current|our) (?:study|work|paper|article|review|report|contribution))"
-    r"(?:, | (?=we ))"
-)
+_PAPER = r"(?:study|work|paper|article|report|research|contribution|(?i:review|minireview|perspective))"
+_LEAD_IN = re.compile(rf"(?:Here(?:in)?|In (?:this|the present|the current|our) {_PAPER})(?:, | (?=we ))")
 _CONNECTIVE = re.compile(
-    r"(?:However|Furthermore|Moreover|Additionally|Also|Besides|Therefore|Thus|Hence|Consequently|Nevertheless|Finally"
-    r"|Meanwhile|Further|Then|Next|Subsequently|Similarly|Likewise|Instead|Overall|Notably|Importantly|Interestingly"
-    r"|Specifically|Indeed|(?:Taken t|T)ogether|As a result|To this end|For example|For instance|On the other hand"
+    r"(?:However|Furthermore|Moreover|Additionally|Also|Besides|Therefore|Thus|Hence|Consequently"
+    r"|Nevertheless|Finally|Meanwhile|Further|Then|Next|Subsequently|Similarly|Likewise|Instead|Overall"
+    r"|Notably|Importantly|Interestingly|Specifically|Indeed|(?:Taken t|T)ogether|As a result|To this end"
+    r"|For example|For instance|On the other hand"
     r"|(?:In|By) (?:addition|contrast|particular|conclusion|summary)), "
 )
 _REFERENCE = re.compile(
-    r"(?:These|Those|They|Their|Its|Such|Both|But|And|Among (?:them|these)|The (?:latter|former|resulting|obtained|same)"
-    r"|(?:The|Our) (?:results|findings|data)|We (?:also|then|further)|To (?:address|overcome|solve|tackle) (?:this|these)"
-    r"|It(?! is \w+ (?:that|to|how))"
-    r"|This(?! (?:\w+ )?(?:study|work|paper|article|[Rr]eview|[Mm]inireview|[Pp]erspective|report|research)))\b"
+    r"(?:These|Those|They|Their|Its|Such|Both(?! \S+ and)|But|And|Among (?:them|these)"
+    r"|The (?:latter|former|resulting|obtained|same)|(?:The|Our) (?:results|findings|data)"
+    r"|We (?:also|then|further)|To (?:address|overcome|solve|tackle) (?:this|these)"
+    rf"|It(?! is \w+ (?:that|to|how))|This(?! (?:\w+ )?{_PAPER}))\b"
 )
 _STUTTER = re.compile(r"(?<![\w-])([^\W\d_]{2,30}(?: [^\W\d_]{2,30})?),?(?: and| or)? \1(?![\w-])")
 _PLAIN_FIRST_WORD = re.compile(r"(?:a|an|we|in|it|on|to|by|as|at|[a-z]{3,})(?=[ ,]|-[a-z]{3})")
@@ -74,5 +73,7 @@ def adds_nothing(sentence: str, earlier: str) -> bool:
 
 def is_title(text: str, title: str) -> bool:
     """The title's words, give or take one. A sentence built around them is not the title."""
+    if len(text) > 2 * len(title):
+        return False
     own, titles = ({stem(word) for word in lower_words(part)} - _ARTICLES for part in (text, title))
     return bool(titles) and len(own & titles) >= 0.7 * len(titles) and len(own - titles) <= len(titles) // 12

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen""".split()
+_SMALL = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+]  # fmt: skip
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORD_VALUES = {word: value for value, word in enumerate(_SMALL)} | {
     word: 20 + 10 * index for index, word in enumerate(_TENS)
@@ -43,7 +45,7 @@ _SAME_UNITS = {"x": "×", "℃": "°C", "oC": "°C", "ml": "mL", "μl": "μL", "
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)*+"
 _VALUE = (
-    rf"[-+]?(?:(?:{_DIGITS} ?[×x·*] ?)?10(?:\^-?|-)\d++(?!\.\d)|{_DIGITS} ?[×x·*] ?10\d++"
+    rf"[-+]?(?:(?:{_DIGITS} ?[×x·*] ?)?10(?:\^-?{_DIGITS}|-\d++(?!\.\d))|{_DIGITS} ?[×x·*] ?10\d++"
     rf"|{_DIGITS}(?:[eE][-+]?\d++|(?:[:/]{_DIGITS})++)?)"
     rf"|(?i:(?:{'|'.join(_TENS)})(?:-(?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(reversed(_SMALL))})(?=fold|\b)"
 )
@@ -55,10 +57,12 @@ _UNIT = (
 _FACTOR = rf"{_UNIT}(?:\^?-?[1-4](?![\d.,]\d|\d))?(?![^\W_])"
 # A later factor is not the formula that follows a quantity, as in "77 K N2".
 _UNITS = rf"{_FACTOR}(?:(?:[/·]| (?![NFCST](?!-\d)|sec|time|[x×])){_FACTOR}){{0,4}}"
+# Only for speed: it turns most words away before the alternatives are tried.
+_FIRST_CHARACTERS = rf"(?=[-+\d]|(?i:{'|'.join(sorted({word[:3] for word in _WORD_VALUES}))}))"
 _LIST_JOINER = r"(?: ?[-±] ?|,? (?:to|and|or) |, )"
 _QUANTITY = re.compile(
-    rf"(?<![^\s(\[~≈<>≤≥=±;\"])(?=[-+\dZzOoTtFfSsEeNn])(?P<values>(?:{_VALUE})(?:{_LIST_JOINER}(?:{_VALUE})){{0,8}})"
-    rf"(?:[ -]?(?P<units>{_UNITS})|(?![\w'-]|[.,:/]\w))"
+    rf"(?<![^\s(\[~≈<>≤≥=±;\"]){_FIRST_CHARACTERS}(?P<values>(?:{_VALUE})(?:{_LIST_JOINER}(?:{_VALUE})){{0,8}})"
+    rf"(?:[ -]?(?P<units>{_UNITS})|(?![\w'-]|[.,:/][\w%]))"
 )
 _LISTED_VALUE = re.compile(rf"(?:^|{_LIST_JOINER})({_VALUE})")
 _UNIT_FACTOR = re.compile(rf"(/?)({_UNIT})\^?(-?\d)?(?![^\W_])")

@@ -7,15 +7,18 @@ from itertools import groupby
 from typing import NamedTuple
 
 from scibrief.guard.quantities import number_key
-from scibrief.text.chemistry import ENGLISH_SYMBOLS, is_locant, split_pieces
+from scibrief.text.chemistry import is_locant, split_pieces
 from scibrief.text.english import is_english
 from scibrief.text.nomenclature import ELEMENT_SYMBOLS, is_name_word, name_key
+from scibrief.text.words import word_set
 
 _WORD = re.compile(r"[A-ZÀ-ÖØ-Þ]?[a-zß-öø-ž]+(?:'[a-z]+)?|[aA]|e\.g|i\.e")
+# A possessive, and the hanging hyphens of "(1 wt%)-doped" and "nano- and microscale", but not a charge.
+_LOOSE_ENDS = re.compile(r"'s$|^-(?=[^\W\d])|(?:(?<=[a-z]{3})|(?<=pH)|(?<=\([A-Z]\))|(?<=^[^\WA-Z\d]))-$")
 _PLURAL_SYMBOL = re.compile(r"(?:(?<=[A-Z]{2})|(?<=[a-z]{3})|(?<=[A-Z]\d))s$")
-_AMOUNT_WORDS = frozenset(
-    """twice thrice half dozen hundred thousand million billion trillion third fourth fifth sixth seventh eighth
-    ninth tenth""".split()
+_AMOUNT_WORDS = word_set(
+    """twice thrice dozen hundred thousand million billion trillion third fourth fifth sixth seventh
+    eighth ninth tenth"""
 )
 _SAME_TERMS = {"twice": "2 ×", "thrice": "3 ×"}
 # Cu(II), copper(II), Fe3+ and FeIII also name their element, and "dioxide(CO2)" has only lost a space.
@@ -30,6 +33,10 @@ class Term(NamedTuple):
     key: str
     implied: tuple[str, ...]  # the keys that an article also supports by having this term
 
+    @property
+    def is_amount(self) -> bool:
+        return self.key.split()[0].isdigit() or self.key in _AMOUNT_WORDS
+
 
 class Reading(NamedTuple):
     terms: tuple[Term, ...]
@@ -37,16 +44,12 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=2**16)
-def read_token(token: str, opens_sentence: bool) -> Reading:
+def read_token(token: str) -> Reading:
     """`token` is folded. "Pt/C-based" has the term Pt/C and the word "based"."""
-    parts = split_pieces(token.removesuffix("'s"))
+    if token.isalpha() and _WORD.fullmatch(token) and not _is_technical([token], 0):
+        return Reading((), (token,))
+    parts = split_pieces(_LOOSE_ENDS.sub("", token))
     pieces, joiners = [_bare(piece) for piece in parts[::2]], ["", *parts[1::2]]
-    if (
-        opens_sentence
-        and pieces[0] in ENGLISH_SYMBOLS
-        and (len(pieces) == 1 or pieces[1] in ("situ", "depth"))
-    ):
-        pieces[0] = pieces[0].lower()
     terms, words = [], []
     for is_technical, group in groupby(range(len(pieces)), lambda index: _is_technical(pieces, index)):
         run = list(group)
@@ -60,10 +63,9 @@ def read_token(token: str, opens_sentence: bool) -> Reading:
 
 
 def _bare(piece: str) -> str:
-    """Without the brackets of "(MOF)-based" or the hanging hyphen of "nano- and microscale"."""
-    if enclosed := re.fullmatch(r"\(([^()]{2,})\)|([a-z]{3,})-", piece):
-        return enclosed[1] or enclosed[2]
-    return piece
+    """Without the brackets of "(MOF)-based"."""
+    enclosed = re.fullmatch(r"\(([^()]{2,})\)", piece)
+    return enclosed[1] if enclosed else piece
 
 
 def _is_technical(pieces: list[str], index: int) -> bool:

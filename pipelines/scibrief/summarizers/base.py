@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scibrief.guard.editor import EMPTY_OUTPUT, Editor, Rejection
+from scibrief.guard.editor import Editor, Rejection
 from scibrief.guard.prose import is_title
 from scibrief.identity import input_hash
 from scibrief.records import Article, Blurb
@@ -14,13 +14,13 @@ from scibrief.text.cleaning import plain, tidy
 from scibrief.text.marked import MarkedText
 from scibrief.text.sentences import count_words, sentence_spans
 
-MAX_CHARS = {"title": 1_000, "abstract": 20_000}
-# Far above any word target. Only an abstract without sentence breaks reaches it.
-MAX_EXCERPT_CHARS = 1_500
+_MAX_CHARS = {"title": 1_000, "abstract": 20_000}
+_MAX_EXCERPT_CHARS = 1_500  # only an abstract without sentence breaks reaches it
 _MAX_DETAIL_CHARS = 1_000
 _MAX_CHARS_A_WORD = 12  # so that text without spaces does not count as short
 _NO_ABSTRACT = re.compile(
-    r"[\W_]*+(?:n/?a|none|null|nan|abstract|no abstract(?: is)?(?: available)?|(?:abstract )?(?:not |un)available)?\W*+",
+    r"[\W_]*+(?:n/?a|none|null|nan|abstract|no abstract(?: is)?(?: available)?"
+    r"|(?:abstract )?(?:not |un)available)?\W*+",
     re.IGNORECASE,
 )
 
@@ -38,7 +38,7 @@ class _Prepared:
 
 
 class Summarizer:
-    """Wraps a method with all that methods share: cleaning, isolation of failures, the guard and the fallback.
+    """Adds to a method all that methods share: cleaning, isolation of failures, guard and fallback.
 
     A method whose `verbatim` attribute is true only copies whole sentences, which are printed as they are.
     """
@@ -108,19 +108,21 @@ class Summarizer:
         first = tidy(next(iter(draft.candidates), ""))
         verbatim = getattr(self.method, "verbatim", False)
         if verbatim and first and not is_title(first, entry.cleaned.title):
-            return _with_summary(blurb, editor.spelling.restore(first))
-        if self.settings.guard or verbatim:
-            choice = editor.choose(draft.candidates)
-            if isinstance(choice, Rejection):
-                return _fallback(blurb, editor, choice)
+            return _with_excerpt(blurb, editor.spelling.restore(first))
+        if first and not verbatim and not self.settings.guard:
+            # The raw text takes the article's markup only where that moves no character.
+            restored = editor.spelling.restore(first)
+            marks = restored.marks if len(restored.text) == len(first) else ()
+            return _with_summary(blurb, MarkedText(first, marks))
+        choice = editor.choose(draft.candidates)
+        if not isinstance(choice, Rejection):
             return _flagged(_with_summary(blurb, choice.blurb), *choice.flags)
-        if not first:
-            return _fallback(blurb, editor, EMPTY_OUTPUT)
-        # The raw text takes the article's markup only where that moves no character.
-        restored = editor.spelling.restore(first)
-        return _with_summary(
-            blurb, MarkedText(first, restored.marks if len(restored.text) == len(first) else ())
+        if not (sentence := editor.best_sentence()):
+            return _only_the_title(blurb)
+        blurb = replace(
+            blurb, status="fallback", reason=choice.reason, detail=choice.detail[:_MAX_DETAIL_CHARS]
         )
+        return _with_excerpt(blurb, sentence)
 
 
 def _prepare(article: Article, blurb: Blurb) -> _Prepared:
@@ -139,7 +141,7 @@ def _bounded(article: Article, field: Literal["title", "abstract"]) -> tuple[Mar
     text = getattr(article, field)
     if not isinstance(text, str | None):
         raise TypeError(f"{field} must be text, not {type(text).__name__}")
-    text, limit = text or "", MAX_CHARS[field]
+    text, limit = text or "", _MAX_CHARS[field]
     marked = MarkedText.tidied(text[:limit], [span for span in article.spans if span.field == field])
     if len(text) <= limit:
         return marked, False
@@ -148,22 +150,19 @@ def _bounded(article: Article, field: Literal["title", "abstract"]) -> tuple[Mar
 
 
 def _with_summary(blurb: Blurb, summary: MarkedText) -> Blurb:
-    if len(summary.text) > MAX_EXCERPT_CHARS:
-        words = summary.text[:MAX_EXCERPT_CHARS].rsplit(" ", 1)[0]
-        summary = MarkedText.joined([summary.excerpt(0, len(words)), MarkedText("…")])
-        blurb = _flagged(blurb, "truncated")
     return replace(blurb, summary=summary.text, summary_html=summary.to_html())
+
+
+def _with_excerpt(blurb: Blurb, excerpt: MarkedText) -> Blurb:
+    if len(excerpt.text) > _MAX_EXCERPT_CHARS:
+        words = excerpt.text[:_MAX_EXCERPT_CHARS].rsplit(" ", 1)[0]
+        excerpt = MarkedText.joined([excerpt.excerpt(0, len(words)), MarkedText("…")])
+        blurb = _flagged(blurb, "truncated")
+    return _with_summary(blurb, excerpt)
 
 
 def _flagged(blurb: Blurb, *flags: str) -> Blurb:
     return replace(blurb, flags=tuple(sorted({*blurb.flags, *flags}))) if flags else blurb
-
-
-def _fallback(blurb: Blurb, editor: Editor, rejection: Rejection) -> Blurb:
-    if not (sentence := editor.best_sentence()):
-        return _only_the_title(blurb)
-    detail = rejection.detail[:_MAX_DETAIL_CHARS]
-    return replace(_with_summary(blurb, sentence), status="fallback", reason=rejection.reason, detail=detail)
 
 
 def _only_the_title(blurb: Blurb) -> Blurb:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from scibrief.text.cleaning import fold
@@ -19,7 +20,7 @@ _LOCANT = re.compile(
     r"|(?i:cis|trans|tert|sec|ortho|meta|para|alpha|beta|gamma|bis|tris)"
 )
 _ACID_ADJECTIVE = re.compile(r"\w(?:ic|(?<!aque)(?<!vari)ous)$|^(?:amino|fatty)$")
-_SECOND_WORD = re.compile(r"(?:ide|ate|ite|ether|ester|ketone|alcohol|glycol|amine)$")
+_SECOND_WORD_ENDINGS = ("ide", "ate", "ite", "ether", "ester", "ketone", "alcohol", "glycol", "amine", "yl")
 ENGLISH_SYMBOLS = frozenset(["Am", "As", "At", "Be", "He", "In", "No"])
 
 
@@ -65,7 +66,7 @@ def continues_name(first: str, second: str) -> bool:
     key = name_key(second)
     if key == "acid":
         return bool(_ACID_ADJECTIVE.search(first.lower()))
-    if not (_SECOND_WORD.search(key) and is_name_word(key)):
+    if not (key.endswith(_SECOND_WORD_ENDINGS) and is_name_word(key)):
         return False
     last = split_pieces(fold(first))[-1]
     if key == "oxide" and last.lower() in ("nitric", "nitrous"):
@@ -115,7 +116,7 @@ def _split_at_breaks(chunk: str) -> list[str]:
             else:
                 unpaired.append(index)
     cuts = sorted({0, len(chunk), *(index + side for index in opened + unpaired for side in (0, 1))})
-    parts = (chunk[start:end] for start, end in zip(cuts, cuts[1:], strict=False))
+    parts = (chunk[start:end] for start, end in pairwise(cuts))
     return [piece for part in parts for piece in _BREAK.split(part) if piece]
 
 

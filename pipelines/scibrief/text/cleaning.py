@@ -40,6 +40,8 @@ _FOLDABLE = re.compile(f"[{''.join(_FOLDED)}]")
 
 def tidy(text: str) -> str:
     """The text fit to print: one line, nothing invisible, its thin and no-break spaces kept."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     return _UNTIDY.sub(_tidied, text).strip()
 
 

@@ -1,18 +1,21 @@
-"""Whether a word is plausible English: in pyspellchecker's bundled dictionary, or regularly derived from it."""
+"""Whether a word is plausible English: in pyspellchecker's dictionary, or regularly derived from it."""
 
 import re
 from functools import cache, lru_cache
 
-_PREFIXES = frozenset(
-    """aero anti astro auto bi bio chemo co counter cross cryo cyto de dis eco electro endo enantio epi geo hetero
-    homo hydro hyper hypo immuno inter intra iso macro magneto mechano meso meta micro mid mis mono multi nano
-    neuro non opto organo out over photo piezo plasmo poly post pre pseudo quasi re redox regio semi stereo sub
-    super supra thermo tribo ultra un under up""".split()
+from scibrief.text.words import word_set
+
+_PREFIXES = word_set(
+    """aero anti astro auto bi bio chemo co counter cross cryo cyto de dis down eco electro enantio endo
+    epi geo hetero homo hydro hyper hypo immuno inter intra iso macro magneto mechano meso meta micro mid
+    mis mono multi nano neuro non opto organo out over photo piezo plasmo poly post pre pseudo quasi re
+    redox regio semi stereo sub super supra thermo trans tribo ultra un under up"""
 )
 # Everyday words of research that a general dictionary lacks.
-_RESEARCH_WORDS = frozenset(
-    """al autoencoder backpropagation chiral chromatin convolutional dataset et ex genomics moiety operando
-    plasmonic proteome situ silico softmax transcriptome vitro vivo vs workflow""".split()
+_RESEARCH_WORDS = word_set(
+    """al autoencoder backpropagation bandgap chiral chromatin convolutional dataset electrophile
+    enantiomer et ex fluorophore genomics moiety nucleophile oligomer operando plasmonic proteome silico
+    situ softmax transcriptome vitro vivo vs workflow"""
 )
 # A suffix, and the endings that it may have replaced.
 _SUFFIXES = {

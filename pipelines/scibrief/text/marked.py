@@ -1,6 +1,8 @@
 """Text with its subscripts, superscripts and italics."""
 
 import html
+import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -61,6 +63,13 @@ class MarkedText(NamedTuple):
             while opened != wanted[: len(opened)]:
                 pieces.append(f"</{opened.pop()}>")
             pieces += [f"<{tag}>" for tag in wanted[len(opened) :]]
-            pieces.append(html.escape(self.text[start:end]))
+            text = self.text[start:end]
+            pieces.append(html.escape(_levelled(text) if styles - {"italic"} else text))
             opened = wanted
         return "".join(pieces + [f"</{tag}>" for tag in reversed(opened)])
+
+
+def _levelled(script: str) -> str:
+    """Readers keep an exponent apart as 10¹⁴ or 2^(x+1). Inside <sup> it must not be raised twice."""
+    script = re.sub(r"^[_^](?:\((.*)\)$)?", r"\1", script)
+    return re.sub("[²³¹\u2070-\u209c]", lambda match: unicodedata.normalize("NFKC", match[0]), script)

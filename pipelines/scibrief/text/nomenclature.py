@@ -4,12 +4,13 @@ import re
 from functools import lru_cache
 
 from scibrief.text.english import is_english
+from scibrief.text.words import word_set
 
-ELEMENT_SYMBOLS = frozenset(
-    """H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y
-    Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os
-    Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn
-    Nh Fl Mc Lv Ts Og""".split()
+ELEMENT_SYMBOLS = word_set(
+    """H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr
+    Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu
+    Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr Rf Db Sg
+    Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og"""
 )
 _GROUP_SYMBOLS = ("MA", "FA", "Me", "Et", "Bu", "Ph", "Bn", "Cp", "Tf")
 _FORMULA = re.compile(
@@ -17,24 +18,25 @@ _FORMULA = re.compile(
     r"|\([a-z]{2,6}\)|[\d.·xyzδ+()\[\]-])++"
 )
 # Written in capitals alone, these could be acronyms.
-_CAPITAL_FORMULAS = frozenset("BN CN CO HCN HCOOH HF HI KF KI KOH KSCN NO OH".split())
+_CAPITAL_FORMULAS = word_set("BN CN CO HCN HCOOH HF HI KF KI KOH KSCN NO OH")
 
 # Names that their form does not give away. "Lead" is left out, being mostly a verb.
-_TRIVIAL_NAMES = frozenset(
-    """acetal adenine adenosine agar alanine albumin alginate alum alumina aluminum ammonia anatase aniline antimony
-    apatite arginine argon arsenate arsenic arsenide arsine asparagine aspartate aspirin auxin azide biotin capsaicin catechin quercetin xanthine bismuth borane
-    borate borax boride boron caffeine calcite camphor carbon casein ceria chitin chloroform choline citrate
-    cobalt cocaine codeine collagen copper cortisone coumarin creatine cupric cuprous cysteine cytosine dextran
-    diamond ester estrogen ether ferric ferrite ferrous formate fumarate furan furfural gelatin glutamate
-    glutathione glycerin glycine glycogen gold graphite guanine gypsum halide halogen helium hematite heme heparin
-    heroin histidine hydrogen imide imine indigo indole insulin iron isoleucine kaolin keratin ketone krypton
-    lactam lactate lactone lanthanide lanthanum leucine lignin lysine magnesia magnetite malate maleate manganese
-    melanin melatonin mercury methionine mica molybdenum morphine neon niacin nickel nicotine nitrogen nylon
-    octane olefin oxime oxygen ozone paraffin pectin penicillin permanganate platinum porphyrin progesterone
-    proline purine pyrite quartz quinine radon riboflavin rutile selenide serine serotonin silane silica
-    silicate silicon silicone silver starch stearate sulfur tannin tantalum tartrate taurine telluride
-    testosterone tetracycline threonine thymine tin titanate titania tryptophan tungsten tyrosine uracil urea
-    urethane valine vanillin water xenon zeolite zinc zirconia""".split()
+_TRIVIAL_NAMES = word_set(
+    """acetal adenine adenosine agar alanine albumin alginate alum alumina aluminum ammonia anatase
+    aniline antimony apatite arginine argon arsenate arsenic arsenide arsine asparagine aspartate aspirin
+    auxin azide biotin bismuth borane borate borax boride boron caffeine calcite camphor capsaicin carbon
+    casein catechin ceria chitin chloroform choline citrate cobalt cocaine codeine collagen copper
+    cortisone coumarin creatine cupric cuprous cysteine cytosine dextran diamond ester estrogen ether
+    ferric ferrite ferrous formate fumarate furan furfural gelatin glutamate glutathione glycerin glycine
+    glycogen gold graphite guanine gypsum halide halogen helium hematite heme heparin heroin histidine
+    hydrogen imide imine indigo indole insulin iron isoleucine kaolin keratin ketone krypton lactam
+    lactate lactone lanthanide lanthanum leucine lignin lysine magnesia magnetite malate maleate manganese
+    melanin melatonin mercury methionine mica molybdenum morphine neon niacin nickel nicotine nitrogen
+    nylon octane olefin oxime oxygen ozone paraffin pectin penicillin permanganate platinum porphyrin
+    progesterone proline purine pyrite quartz quercetin quinine radon riboflavin rutile selenide serine
+    serotonin silane silica silicate silicon silicone silver starch stearate sulfur tannin tantalum
+    tartrate taurine telluride testosterone tetracycline threonine thymine tin titanate titania tryptophan
+    tungsten tyrosine uracil urea urethane valine vanillin water xanthine xenon zeolite zinc zirconia"""
 )
 _MODIFIER = re.compile(r"^(?:poly|homo|iso|nano|mono|di|tri|hydro|macro|deoxy|nor)(?=.{4})")
 _ROOT = re.compile(
@@ -42,7 +44,9 @@ _ROOT = re.compile(
     r"|benz|phen[aeoy]|naphth|phthal|chlor|brom|fluor|iod[aio]|sulf|phosph|nitr|carb|cyan|ox(?:id|al|an|o)|acet"
     r"|acryl|hydr(?:id|ox|az)|pyr(?:id|az|im|ro|uv)|piper|az[io]|thi[aou]|quino|succin|amin[eo]|amid"
 )
-_ENDING = re.compile(r"(?:[aeioy]ne|ole|ide|ate|ite|ile|in|(?:uc|s|x|l|nn|ph)an|anal|enal|oxy|[^aeiou]o)$")
+_ENDING = re.compile(
+    r"(?:[aeioy]ne|ole|ide|ate|ite|ile|in|(?:uc|s|x|l|nn|ph)an|urea|ether|ester|anal|enal|oxy|[^aeiou]o)$"
+)
 _TELLING_ENDING = re.compile(
     r"(?:yl|ene|yne|[^o]ol|ium|aldehyde|mycin|cillin|idine|caine|sterone|[co]oside|saccharide|(?:[crtlnbx])ose)$"
 )
@@ -66,6 +70,7 @@ def is_formula(text: str) -> bool:
     return not is_acronym and text.lstrip("([")[:1].isupper() and bool(_FORMULA.fullmatch(text))
 
 
+@lru_cache(maxsize=2**16)
 def name_key(word: str) -> str:
     """One form for a name's singular and plural, its two spellings and its capital at a sentence's start."""
     word = word.lower()

@@ -3,30 +3,33 @@
 import re
 
 from scibrief.text.cleaning import fold
+from scibrief.text.words import word_set
 
 # These lead on to something, so they never end a sentence.
-_LEADING_ABBREVIATIONS = frozenset(
-    "a.k.a abbr approx cf dr e.g eg eq eqn eqs fig figs i.e ie incl mr mrs prof ref refs st subsp syn tab "
-    "v.s var viz vs w.r.t".split()
+_LEADING_ABBREVIATIONS = word_set(
+    """a.k.a abbr approx cf dr e.g eg eq eqn eqs fig figs i.e ie incl mr mrs prof ref refs st subsp syn
+    tab v.s var viz vs w.r.t"""
 )
 # These end a sentence only when a capitalised word follows.
-_TRAILING_ABBREVIATIONS = frozenset(
-    "al aq at ca calcd co conc corp cv dept ed eds eq equiv esp est et etc exp inc jr ltd max min mol no nos "
-    "pp resp sat sec sect sp spp temp vol wt".split()
+_TRAILING_ABBREVIATIONS = word_set(
+    """al aq at ca calcd co conc corp cv dept ed eds eq equiv esp est et etc exp inc jr ltd max min mol no
+    nos pp resp sat sec sect sp spp temp vol wt"""
 )
-_SENTENCE_OPENERS = frozenset(
-    "A According After All Also Although Among An As At Based Both By Compared Despite Due During Finally For "
-    "From Further Furthermore Here Herein However In It Its Many Moreover Most On Our Results Several Since "
-    "Such The Their Then There Therefore These They This Those Thus To Under Upon Using We When While "
-    "With".split()
+_SENTENCE_OPENERS = word_set(
+    """A According After All Also Although Among An As At Based Both By Compared Despite Due During
+    Finally For From Further Furthermore Here Herein However In It Its Many Moreover Most On Our Results
+    Several Since Such The Their Then There Therefore These They This Those Thus To Under Upon Using We
+    When While With"""
 )
-_UNFINISHED_ENDINGS = frozenset(
-    "a an and between but its nor of or than the their via whereas which whose".split()
+_UNFINISHED_ENDINGS = word_set(
+    """a an and between but its nor of or than the their via whereas which whose"""
 )
 
 _CLOSERS = "\"'”’)\\]"
-# The second branch is a space lost in extraction: "...was stable.The film...".
-_STOP = re.compile(rf"[.!?][{_CLOSERS}]{{0,3}}(?=\s)|(?<=[a-z0-9)%]{{2}})\.(?=[A-Z][a-z]+,? )|[。！？]")
+# The last branch is a space lost in extraction: "...was stable.The film...".
+_STOP = re.compile(
+    rf"[.!?。！？](?:(?<=[。！？])|[{_CLOSERS}]{{0,3}}(?=\s)|(?<=[a-z0-9)%]{{2}}\.)(?=[A-Z][a-z]*,? ))"
+)
 _FINAL_STOP = re.compile(rf"[.!?。！？][{_CLOSERS}]{{0,3}}$")
 _LAST_WORD = re.compile(r"[^\s(\[\"“/]*$")
 _NEXT_WORD = re.compile(r"\s*(\S{1,40})")

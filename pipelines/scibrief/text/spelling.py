@@ -1,16 +1,20 @@
 """Gives a model's words back the article's own characters, spacing and markup."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from scibrief.text.cleaning import fold, plain
 from scibrief.text.marked import Mark, MarkedText
 
 # Letters, digits or one other character. A sign stays with its number, and a charge with its ion.
-_ATOM = re.compile(r"(?:(?:(?<![^\s(=])-)?\d++|[^\W\d_]++)(?:\++|-(?![\w(\[]))?|\S")
+_ATOM = re.compile(r"((?:[^\W\d_]++|(?:(?<![^\s(=])-)?\d++)(?:\++|-(?![\w(\[]))?|\S)")
+# A capital that may only open a sentence is no difference. That of "Co" is.
+_CAPITAL = re.compile(r"[A-Z](?<!\w.)(?=[a-z]{2,}\b)")
+# What could be written another way: a number with the words around it, or a chunk that is not just letters.
+_DELICATE = re.compile(r"(?<!\S)(?:\S++ (?=\d))?(?=[A-Za-z.,]*+[^A-Za-z., ])\S++(?:(?<=\d) \S++)?")
 # Bounds the work on text that repeats itself.
 _MOST_STARTS = 12
 
@@ -32,6 +36,8 @@ class Spelling:
         """Only spaces and look-alike characters change: "3μm" can become "3 µm", but "3 m" stays."""
         if (start := self._plain.find(text)) >= 0:
             return self._source.excerpt(start, start + len(text))
+        if not self._may_differ(text):
+            return MarkedText(text)
         atoms, parts, position = _atoms(text), [], 0
         for first, source_first, length in self._stretches(atoms):
             parts.append(MarkedText(text[position : atoms.starts[first]]))
@@ -43,22 +49,27 @@ class Spelling:
     def _atoms(self) -> _Atoms:
         return _atoms(self._source.text)
 
-    @cached_property
-    def _word_starts(self) -> dict[str, list[int]]:
+    def _may_differ(self, text: str) -> bool:
+        """False for most sentences, which saves matching them."""
+        source = self._source
+        if source.marks or (source.text != self._plain and source.text.count(" ") != self._plain.count(" ")):
+            return True
+        return any(part.rstrip(".,;:") not in source.text for part in _DELICATE.findall(text))
+
+    def _word_starts(self, key: str) -> Iterator[int]:
         """Where a stretch may begin: not at the 2 of CO2, Ca(OH)2 or cm⁻²."""
-        places, text = defaultdict(list), self._source.text
-        for index, (key, start) in enumerate(zip(self._atoms.keys, self._atoms.starts, strict=True)):
-            before = text[start - 1 : start]
-            if _is_word(key) and (
-                before in " \n" or not (before.isalnum() or (key[0].isdigit() and before != "("))
-            ):
-                places[key].append(index)
-        return places
+        keys, starts, _ = self._atoms
+        index = -1
+        for _occurrence in range(min(keys.count(key), _MOST_STARTS) if _is_word(key) else 0):
+            index = keys.index(key, index + 1)
+            before = self._source.text[starts[index] - 1 : starts[index]]
+            if not (before.isalnum() or (key[0].isdigit() and before.strip() not in "(~≈<>=")):
+                yield index
 
     def _stretches(self, atoms: _Atoms) -> Iterator[tuple[int, int, int]]:
         first = 0
         while first < len(atoms.keys):
-            starts = self._word_starts.get(atoms.keys[first], [])[:_MOST_STARTS]
+            starts = self._word_starts(atoms.keys[first])
             length, earliest = max(
                 ((self._length(atoms, first, start), -start) for start in starts), default=(0, 0)
             )
@@ -81,6 +92,9 @@ class Spelling:
     def _copy(self, text: str, atoms: _Atoms, first: int, source_first: int, length: int) -> MarkedText:
         source, starts, ends = self._source, self._atoms.starts, self._atoms.ends
         marks = self._marks_for(starts[source_first], ends[source_first + length - 1])
+        own = text[atoms.starts[first] : atoms.ends[first + length - 1]]
+        if source.text.startswith(own, starts[source_first]):
+            return marks.excerpt(starts[source_first], starts[source_first] + len(own))
         parts = []
         for mine, theirs in zip(range(first, first + length), range(source_first, len(starts)), strict=False):
             word, start = text[atoms.starts[mine] : atoms.ends[mine]], starts[theirs]
@@ -110,10 +124,9 @@ class Spelling:
 
 
 def _atoms(text: str) -> _Atoms:
-    matches = list(_ATOM.finditer(fold(text)))
-    # A capital that only opens a sentence is no difference. That of "Co" is.
-    keys = [key.lower() if len(key := match[0]) > 2 and key.istitle() else key for match in matches]
-    return _Atoms(keys, [match.start() for match in matches], [match.end() for match in matches])
+    parts = _ATOM.split(_CAPITAL.sub(lambda match: match[0].lower(), fold(text)))  # gap, atom, gap, ...
+    edges = list(accumulate(map(len, parts)))
+    return _Atoms(parts[1::2], edges[:-1:2], edges[1::2])
 
 
 def _is_word(key: str) -> bool:

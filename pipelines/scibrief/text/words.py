@@ -3,10 +3,15 @@
 import re
 from functools import lru_cache
 
-FUNCTION_WORDS = frozenset(
-    """a all also an and are as at be been being both but by can did do does for from had has have here in into
-    is it its of on or our so such than that the their them these they this those to us via was we were which
-    while with""".split()
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = word_set(
+    """a all also an and are as at be been being both but by can did do does for from had has have here in
+    into is it its of on or our so such than that the their them these they this those to us via was we
+    were which while with"""
 )
 _WORD = re.compile(r"[^\W_]{1,60}")
 _INFLECTION = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|e|y|(?<!s)s)$")
