@@ -31,12 +31,13 @@ def resampled_means(values: ArrayLike) -> NDArray[np.float64]:
     defined = np.isfinite(table).astype(float)
     table = np.nan_to_num(table)
     random, size = np.random.default_rng(SEED), len(table)
-    means = np.empty((RESAMPLES, table.shape[1]))
-    with np.errstate(invalid="ignore"):
-        for row in means:  # one resample at a time, so that memory stays that of the table
-            weights = np.bincount(random.integers(size, size=size), minlength=size).astype(float)
-            row[:] = (weights @ table) / (weights @ defined)
-    return means
+    means = []
+    for resamples in _in_steps(size):
+        drawn = random.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
+        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+        with np.errstate(invalid="ignore"):
+            means.append((weights @ table) / (weights @ defined))
+    return np.concatenate(means)
 
 
 def estimate_means(values: ArrayLike) -> list[Estimate | None]:
@@ -90,5 +91,12 @@ def _sign_flip_p_values(gaps: NDArray[np.float64]) -> list[float]:
     """Were the systems alike, each example's gap would be as likely with the other sign."""
     random = np.random.default_rng(SEED)
     observed = np.abs(gaps.sum(axis=0)) * (1 - 1e-9)  # a tie must stay one in another order of summation
-    as_large = sum(np.abs(random.choice([-1.0, 1.0], len(gaps)) @ gaps) >= observed for _ in range(RESAMPLES))
-    return ((np.asarray(as_large) + 1) / (RESAMPLES + 1)).tolist()
+    flipped = [random.choice([-1.0, 1.0], (count, len(gaps))) @ gaps for count in _in_steps(len(gaps))]
+    as_large = (np.abs(np.concatenate(flipped)) >= observed).sum(axis=0)
+    return ((as_large + 1) / (RESAMPLES + 1)).tolist()
+
+
+def _in_steps(examples: int) -> list[int]:
+    """RESAMPLES, in portions whose draws take a few megabytes."""
+    step = max(1, 2**18 // examples)
+    return [min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step)]

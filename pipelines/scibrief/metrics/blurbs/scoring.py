@@ -9,6 +9,7 @@ from scibrief.metrics.overlap import copies_sentence, novel_share, overlap, word
 from scibrief.metrics.rouge import Rouge, rouge, rouge_1, stems
 from scibrief.records import Article, Blurb, BrokenRecord, Status
 from scibrief.summarizers.method import Draft
+from scibrief.summarizers.registry import load_summarizer
 from scibrief.text.cleaning import clean_text
 from scibrief.text.sentences import split_sentences
 
@@ -46,8 +47,10 @@ def find_exclusion(record: Article | BrokenRecord) -> Exclusion | None:
     """Why the record cannot be scored, if so."""
     if isinstance(record, BrokenRecord):
         return Exclusion(record.reason, record.detail)
-    if not clean_text(record.abstract):
-        return Exclusion("missing_abstract", "the record has no abstract")
+    # What one summarizer skips, such as an abstract of "N/A", all do. That is no model's failure.
+    [blurb] = load_summarizer("lead-2").summarize([record])
+    if blurb.status == "skipped":
+        return Exclusion(str(blurb.reason), str(blurb.detail))
     if not any(map(clean_text, record.reference_summaries)):
         return Exclusion("missing_reference", "the record has no reference summary")
     if not usable_references(record):
@@ -76,7 +79,7 @@ class ArticleScorer:
         self._sentences = split_sentences(abstract)
         self._lead = " ".join(self._sentences[:2])
         self._title_words, self._abstract_words = words_of(self._title), words_of(abstract)
-        self._evidence = Evidence(f"{self._title}. {abstract}")
+        self._evidence = Evidence(f"{self._title} . {abstract}")
 
     def score_blurb(self, blurb: Blurb, draft: Draft | None) -> Outcome:
         if not blurb.summary:

@@ -20,9 +20,9 @@ _COLUMNS = {
 def format_table(report: Report) -> str:
     rows = [["", *_COLUMNS.values(), "per s"], *map(_row, report.systems)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in rows
-    )
+    lines = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in rows]
+    lines.insert(1 + len(report.models), "-" * len(lines[0]))  # the yardsticks come below it
+    return "\n".join(lines)
 
 
 def notes(report: Report) -> Iterator[str]:

@@ -54,6 +54,8 @@ class Scoring:
             self._write_tasks()
             with Progress(label, total, "articles") as progress:
                 for batch in run_missing(self._journal, total, start_work, pool):
+                    if not workers:
+                        progress.restart_clock(batch.seconds)
                     workers.add(batch.worker)
                     progress.advance(batch.tasks)
             return list(self._journal.results.rows()), len(workers)
