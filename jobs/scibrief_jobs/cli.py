@@ -12,6 +12,7 @@ import typer
 
 from scibrief.errors import ScibriefError, UsageError
 from scibrief_jobs.evaluate import evaluate
+from scibrief_jobs.export import export
 from scibrief_jobs.ingest import ingest
 from scibrief_jobs.inspect import inspect
 from scibrief_jobs.summarize import summarize
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, train, evaluate):
+for command in (inspect, ingest, summarize, train, evaluate, export):
     app.command()(command)
 
 

@@ -6,10 +6,11 @@ import secrets
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+import psutil
 import ray
 import ray.data  # sets up its loggers on import, which must happen before they are diverted
 from ray._private import ray_constants
@@ -17,11 +18,18 @@ from ray._private import worker as ray_worker
 from ray._private.utils import get_num_cpus
 from ray._raylet import AuthenticationTokenLoader
 
+from scibrief.allocator import KEEP_FREED_MEMORY
 from scibrief.errors import ScibriefError, UsageError
 
-# Without these, glibc hands every large tensor back to the kernel and faults it in again.
-_KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+_EMBEDDED_DEFAULTS = {
+    # Workers started ahead of time lack the runtime env with the real home, so would never be used.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
+    # Ray's default of 15 lets any other program on the machine starve the job.
+    "RAY_worker_niceness": "0",
+    "RAY_worker_register_timeout_seconds": "300",  # a busy machine is slow, not broken
+}
 
 
 def cluster_address(address: str | None) -> str | None:
@@ -65,7 +73,7 @@ def ray_session(address: str | None = None, *, log_file: Path, num_cpus: int | N
 
 def _join(address: str) -> None:
     # Ray refuses a variable that the job's own runtime env also sets.
-    unset = {name: value for name, value in _KEEP_FREED_MEMORY.items() if name not in os.environ}
+    unset = {name: value for name, value in KEEP_FREED_MEMORY.items() if name not in os.environ}
     try:
         ray.init(address, runtime_env={"env_vars": unset})
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
@@ -74,14 +82,24 @@ def _join(address: str) -> None:
 
 def _start_embedded(home: Path, num_cpus: int) -> None:
     real_home = str(Path.home())
-    with _environment({**_KEEP_FREED_MEMORY, **os.environ, "HOME": str(home)}):
-        ray.init(
-            "local",  # with no address, Ray would attach to any instance that it finds on this machine
-            num_cpus=num_cpus,
-            resources={"TPU": 0},  # on a TPU host, detecting the chips asks the metadata server
-            include_dashboard=False,
-            runtime_env={"env_vars": {"HOME": real_home}},
-        )
+    earlier_children = set(psutil.Process().children(recursive=True))
+    try:
+        with _environment({**KEEP_FREED_MEMORY, **_EMBEDDED_DEFAULTS, **os.environ, "HOME": str(home)}):
+            ray.init(
+                "local",  # with no address, Ray would attach to any instance that it finds on this machine
+                num_cpus=num_cpus,
+                resources={"TPU": 0},  # on a TPU host, detecting the chips asks the metadata server
+                include_dashboard=False,
+                runtime_env={"env_vars": {"HOME": real_home}},
+            )
+    except BaseException as error:
+        # Ray forgets the processes of a start that it did not finish, and they must not outlive `home`.
+        for process in set(psutil.Process().children(recursive=True)) - earlier_children:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        if isinstance(error, Exception):
+            raise ScibriefError(f"the embedded Ray did not start: {error}") from None
+        raise
 
 
 @contextmanager
@@ -141,7 +159,26 @@ def _chatter_to(log_file: Path) -> Iterator[None]:
             stack.enter_context(_replaced(logger, "propagate", False))
         logging.captureWarnings(True)
         stack.callback(logging.captureWarnings, False)
+        if sys.stderr is sys.__stderr__:
+            stack.enter_context(_native_stderr_to(log))
         yield
+
+
+@contextmanager
+def _native_stderr_to(log: TextIO) -> Iterator[None]:
+    """Ray's C++ core writes to descriptor 2 itself. That goes to the log, and `sys.stderr` stays put."""
+    sys.stderr.flush()
+    with (
+        os.fdopen(
+            os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
+        ) as terminal,
+        redirect_stderr(terminal),
+    ):
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(terminal.fileno(), 2)
 
 
 @contextmanager

@@ -86,7 +86,7 @@ class _Worker:
 
     def __init__(self, journal: Journal, task_count: int, start_work: Callable[[], Work]) -> None:
         self._journal, self._task_count = journal, task_count
-        self._name = ray.get_runtime_context().get_actor_id()
+        self._name = f"worker-{ray.get_runtime_context().get_actor_id()}"  # the same after a restart
         self._problem = ""
         try:
             if not journal.folder.exists():

@@ -148,11 +148,11 @@ class _Run:
         missing = sum(map(len, self.journal.missing(range(task_count))))
         if not missing:
             return
+        self._start_ray()
+        pool = plan_pool(self.model, self.job.workers, missing)
+        start_work = partial(SummarizeWork, self.model, self.job.settings, pool)
+        began = None
         with Progress("Summarizing", task_count, "articles", completed=task_count - missing) as progress:
-            self._start_ray()
-            pool = plan_pool(self.model, self.job.workers, missing)
-            start_work = partial(SummarizeWork, self.model, self.job.settings, pool)
-            began = None
             for batch in run_missing(self.journal, task_count, start_work, pool):
                 if began is None:
                     began = time.monotonic() - batch.seconds
