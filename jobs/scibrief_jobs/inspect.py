@@ -1,16 +1,17 @@
 """`scibrief inspect`: the records as every other command would read them."""
 
 import json
-import os
+import logging
 import re
 import sys
-from collections import Counter
 from dataclasses import asdict
 
 import typer
 
 from scibrief.records import BrokenRecord
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+
+log = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 10
 # JSON escapes the controls below a space, but a terminal obeys these too.
@@ -26,29 +27,20 @@ def inspect(
     options = read_options(columns, encoding, delimiter)
     files = expand_inputs(inputs)
     require_readable(files, options)
-    counts: Counter[str] = Counter()
-    try:
-        for record in (record for file in files for record in read_records(file, options)):
-            _print_json(asdict(record))
-            if isinstance(record, BrokenRecord):
-                counts["broken"] += 1
-                if counts["broken"] <= _PROBLEMS_SHOWN:
-                    sys.stdout.flush()
-                    print(f"{record.source}: {record.reason}: {record.detail}", file=sys.stderr)
-            else:
-                counts["articles"] += 1
-                counts["bare"] += not record.abstract
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # `inspect | head` has what it wanted. Python would complain again on flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return
-    print(
-        f"articles: {counts['articles']:,} ({counts['bare']:,} without an abstract), "
-        f"broken: {counts['broken']:,}",
-        file=sys.stderr,
-    )
-    if counts["broken"]:
+    articles = without_abstract = broken = 0
+    for record in (record for file in files for record in read_records(file, options)):
+        _print_json(asdict(record))
+        if isinstance(record, BrokenRecord):
+            broken += 1
+            if broken <= _PROBLEMS_SHOWN:
+                sys.stdout.flush()
+                log.warning("%s: %s: %s", record.source, record.reason, record.detail)
+        else:
+            articles += 1
+            without_abstract += not record.abstract
+    sys.stdout.flush()
+    log.info(f"articles: {articles:,} ({without_abstract:,} without an abstract), broken: {broken:,}")
+    if broken:
         raise typer.Exit(1)
 
 

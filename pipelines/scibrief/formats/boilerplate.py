@@ -15,7 +15,7 @@ _PLACEHOLDER = re.compile(
 _TERMS = r"(?:Meaning|Syntax|Interpretation|State Machine|Data Type|Argumentation|Expressionis|Statistics)"
 _HEADING = re.compile(
     r"(?i:abstract|summary|a b s t r a c t)\s*(?:[:.—]|[-–]\s)\s*"
-    r"|(?:ABSTRACT|SUMMARY)\s+(?![A-Z]+\s[A-Z]+\s)"
+    r"|(?:ABSTRACT|SUMMARY)\s+(?=.{0,40}[a-z])"
     # "Abstract reasoning is…" goes on with an ordinary word in lower case, and a new sentence does not.
     rf"|Abstract(?:\s+(?![a-z]{{2,}}\b|{_TERMS})|(?=[A-Z][a-z]*\s))"
     rf"|Summary\s+(?!{_TERMS})(?=[A-Z][a-z]*,?\s)"

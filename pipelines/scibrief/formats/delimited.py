@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, islice
 
 from scibrief.formats.cells import Rows
@@ -20,12 +21,21 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _SENTENCE_END = re.compile(r"""[.!?]["”’)\]]*\s*$""")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Header:
     line: int
     delimiter: str
     names: list[str]
     columns: Columns
+
+    @cached_property
+    def width(self) -> int:
+        """Up to the last cell that has a name."""
+        return max(place for place, name in enumerate(self.names, 1) if name.strip())
+
+    def merit(self) -> tuple[int, int, int]:
+        """More fields are better, and then a higher row. But one field alone may be a narrow title."""
+        return len(self.columns), self.width if len(self.columns) == 1 else 0, -self.line
 
 
 def recognises(content: Content) -> bool:
@@ -73,23 +83,13 @@ def _find_header(content: Content) -> _Header:
     ]
     if not candidates:
         raise Unreadable("unknown_columns", f"the first {_HEADER_LINES} lines hold no header row")
-    header = max(
-        candidates,
-        key=lambda row: (
-            len(row.columns),
-            -row.line if len(row.columns) != 1 else 0,
-            len(row.names),
-            -row.line,
-        ),
-    )
+    header = max(candidates, key=lambda row: (row.merit(), row.width))
     if missing := missing_fields(header.columns, options):
         hint = ", or the cells' separator with --delimiter" if len(header.names) == 1 else ""
         raise unknown_columns(missing[0], header.names, options, hint)
-    for field in ("title", "abstract"):
-        if header.names.count(name := header.columns.get(field)) > 1:  # type: ignore[arg-type]
-            raise Unreadable(
-                "unknown_columns", f"two columns are named {name!r}; rename the one that is not it"
-            )
+    for field, name in header.columns.items():
+        if field in ("title", "abstract") and header.names.count(name) > 1:
+            raise Unreadable("unknown_columns", f"two columns are named {name!r}; rename or delete one")
     return header
 
 
@@ -107,19 +107,27 @@ def _is_layout(cells: list[str], header: _Header) -> bool:
 
 
 def _fitted(cells: list[str], header: _Header) -> list[str] | Unreadable:
-    """A row with more cells than the header is kept if the surplus cannot have come out of its text."""
-    width = len(header.names)
-    while width > 1 and not header.names[width - 1].strip():
-        width -= 1
-    if not any(cell.strip() for cell in cells[width:]):
+    """A row with more cells than the header is kept, unless the surplus seems to come out of its text."""
+    width = header.width
+    if len(cells) <= width:
         return cells
-    if header.names[-1] == "EID":
+    if header.names[-1] == "EID" and cells[-1].startswith("2-s2.0-"):
         # Scopus adds funding cells that its header lacks, between the abstract and the closing id.
         return [*cells[: width - 1], cells[-1]]
-    place = header.names.index(header.columns["abstract"])
-    if _SENTENCE_END.search(cells[place]) and not any(cell[:1] == " " for cell in cells):
-        return cells
-    return Unreadable(
-        "ragged_row",
-        f"the row has {len(cells)} cells and the header {width}; quote cells that hold {header.delimiter!r}",
+    abstract = cells[header.names.index(header.columns["abstract"])]
+    cut_short = (
+        abstract and not _SENTENCE_END.search(abstract) and any(map(str.strip, cells[len(header.names) :]))
     )
+    # The comma of a sentence has a space after it.
+    cut_at_a_comma = header.delimiter in ",;" and _has_indent(cells) and not _has_indent(header.names)
+    if cut_short or cut_at_a_comma:
+        return Unreadable(
+            "ragged_row",
+            f"the row has {len(cells)} cells and the header {width}; "
+            f"quote the cells that hold {header.delimiter!r}",
+        )
+    return cells
+
+
+def _has_indent(cells: list[str]) -> bool:
+    return any(cell.startswith(" ") and not cell.isspace() for cell in cells[1:])

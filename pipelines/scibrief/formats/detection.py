@@ -40,7 +40,7 @@ _UNSUPPORTED_TEXT = {
     "BibTeX": r"(?:\s*+%[^\n]*+)*+\s*@[A-Za-z]+\s*[{(]",
     "Web of Science plain text": r"\s*(?:FN [^\n]*\nVR |PT [A-Z]\r?\n)",
     "a Crossref response": r'\s*\{[^{]{0,200}"message-type"',
-    "OpenAlex JSON": r'\s*(?:\{\s*"meta"\s*:\s*\{\s*"count"|[\[{](?![^\n]*"abstract"\s*:)'
+    "OpenAlex JSON": r'\s*(?:\{\s*"meta"\s*:\s*\{\s*"count"|[\[{](?!(?s:.*)"abstract"\s*:)'
     r'(?s:.*?)"(?:abstract_inverted_index|cited_by_api_url)"\s*:)',
 }
 

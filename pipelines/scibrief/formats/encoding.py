@@ -64,7 +64,8 @@ def _unicode_encoding(head: bytes, named: str | None) -> str | None:
 def _eight_bit_encoding(chunk: bytes) -> str:
     as_utf8 = codecs.getincrementaldecoder("utf-8")(_MARK).decode(chunk)
     bad = as_utf8.count(BAD_BYTE)
-    if _count_non_ascii(as_utf8) - bad >= bad:
+    # Valid sequences seldom come about by chance, and a misread one would misspell a name in silence.
+    if (_count_non_ascii(as_utf8) - bad) * 4 >= bad:
         return "utf-8"
     western = chunk.decode("cp1252", _MARK)
     if _count_non_ascii("".join(_NOT_WESTERN.findall(western))) <= max(_count_non_ascii(western) * 0.25, 1):

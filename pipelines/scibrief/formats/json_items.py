@@ -7,7 +7,7 @@ from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_re
 
 # A string ends with its line at the latest, so that a lost quote spoils one item and not all that follow.
 STRING = r'"(?:[^"\\\r\n]++|\\.?)*+"?'
-_TOKEN = re.compile(rf'{STRING}|[\[\]{{}},]|[^\s"\[\]{{}},]++')
+_TOKEN = re.compile(rf'{STRING}|[\[\]{{}},]|[^\s"\[\]{{}},][^\r\n"\[\]{{}},]*+')
 _DEPTH_CHANGE = {"{": 1, "[": 1, "}": -1, "]": -1}
 
 

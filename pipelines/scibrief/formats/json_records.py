@@ -26,6 +26,7 @@ _Row = dict[str, Any]
 
 # Decimal keeps the last zero of an id such as 2101.00010. Raw tabs in strings do no harm.
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
+_PREAMBLE = re.compile(r"\A(?:\s*+(?://|#|```)[^\r\n]*+)*+")
 _OPENS_AS_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|$)|\[\s*+(?:[\[\]{"\d]|null|$))""")
 _OBJECT_LINE = re.compile(r'(?:^|[\r\n])\{[ \t]*+"[^\r\n]*\}[ \t]*+(?=[\r\n]|$)')
 _OPENS_AN_ARRAY = re.compile(r"\s*+\[\s*+[{\]]")
@@ -35,7 +36,7 @@ _PROSE_WORDS = 4
 
 
 def recognises(content: Content) -> bool:
-    head = content.head_text
+    head = _PREAMBLE.sub("", content.head_text)
     if _OPENS_AS_JSON.match(head) or re.search(r"\.(?:jsonl|ndjson)(?:\.gz)?$", content.file.name.lower()):
         return True
     # The first lines may be the broken ones.
@@ -91,7 +92,7 @@ def _is_prose(value: object) -> bool:
 
 
 def _rows(content: Content) -> Iterator[tuple[int, _Row | Unreadable]]:
-    if _is_one_document(content.head_text):
+    if _is_one_document(_PREAMBLE.sub("", content.head_text)):
         for number, item in enumerate(json_items(content.text()), 1):
             yield number, _parse(item)
         return

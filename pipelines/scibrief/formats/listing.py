@@ -2,10 +2,12 @@
 
 import fnmatch
 import logging
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pyarrow import fs
 
@@ -70,6 +72,7 @@ class _Walk:
         self.given = given
         self.output = output and absolute_uri(output)
         self.skipped: dict[str, None] = {}
+        self.searched: set[str] = set()
         self.filesystem, path = resolve(given)
         self.scheme = absolute_uri(given).removesuffix(path)
         self.root_name, self.root = given.rstrip("/") or "/", path
@@ -112,6 +115,8 @@ class _Walk:
             if not rest:
                 yield info
             elif info.type == fs.FileType.Directory and not self._passes_over(info):
+                if part == "**" and not self.scheme and Path(info.path).is_symlink():
+                    continue  # As in the shell, since links can go in circles.
                 yield from self._matches(info.path, pattern if part == "**" else rest)
 
     def _entry(self, info: fs.FileInfo) -> Iterator[InputFile]:
@@ -132,6 +137,11 @@ class _Walk:
         return True
 
     def _folder(self, folder: str) -> Iterator[InputFile]:
+        # A link may lead back to a folder that was searched already.
+        real = folder if self.scheme else os.path.realpath(folder)
+        if real in self.searched:
+            return
+        self.searched.add(real)
         parent, name = posixpath.split(folder)
         shards = self._ingested_shards(folder, "")
         if shards is None and name in SPLITS:

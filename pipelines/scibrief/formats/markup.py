@@ -6,6 +6,7 @@ only if its name is known and it has a partner.
 
 import html
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,6 +44,10 @@ _TAG = re.compile(
 )
 # Only with its semicolon: "R&parameters" holds no paragraph sign.
 _ENTITY = re.compile(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,32});")
+# Only these are composed, since NFC on the whole text would also replace the ohm and ångström signs.
+_ACCENTED = re.compile(r"[^\W\d][\u0300-\u036f]{1,4}")
+# A terminal's colour codes, and the ends of an XML section of character data.
+_WRAPPING = re.compile(r"\x1b\[[0-9;]{0,20}m|\A<!\[CDATA\[|\]\]>\Z")
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -82,6 +87,10 @@ def read_markup(source: str) -> StyledText:
     # Twice, since exports often escape what was escaped already.
     for _ in range(2 if "&" in source else 0):
         source = _ENTITY.sub(_entity_text, source)
+    if not source.isascii():
+        source = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), source)
+    if "[" in source:
+        source = _WRAPPING.sub("", source)
     if "<" not in source:
         return StyledText(tidy(source))
     return _assemble(list(_pieces(source)))
@@ -101,14 +110,19 @@ def _tags(source: str) -> list[tuple[re.Match[str], bool]]:
             continue
         if tag["closes"] and unclosed[name]:
             tags += [(unclosed[name].pop(), True), (tag, True)]
-        elif tag["closes"] or tag["empty"] or name in ("br", "img"):
+        elif tag["closes"] or tag["empty"] or tag["name"] in ("br", "BR", "img"):  # not "I<Br>Cl"
             tags.append((tag, False))
         else:
             unclosed[name].append(tag)
-    for name, opened in unclosed.items():
-        # HTML lets these go unclosed. A lone <sup> stays as text, for its extent is unknown.
-        tags += [(tag, False) for tag in opened if name in ("p", "li") or (tag["prefix"] and name in _BLOCKS)]
+    # A paragraph may go unclosed. A lone <sup> stays as text, for its extent is unknown.
+    tags += [(tag, False) for name in _BLOCKS for tag in unclosed.get(name, []) if _opens_a_block(tag)]
     return sorted(tags, key=lambda pair: pair[0].start())
+
+
+def _opens_a_block(tag: re.Match[str]) -> bool:
+    """In the middle of a sentence, <p> is a mean momentum."""
+    before = tag.string[max(tag.start() - 10, 0) : tag.start()].rstrip()
+    return bool(tag["prefix"]) or before[-1:] in ".:?!>"
 
 
 def _pieces(source: str) -> Iterator[_Piece]:
@@ -126,9 +140,7 @@ def _pieces(source: str) -> Iterator[_Piece]:
             needs_colon = tag["closes"] and name in _HEADINGS and last_text[-1:] not in ".:?!"
             yield _Piece(": " if needs_colon else " ")
         if paired and tag["closes"]:
-            # Only the innermost few are searched, which keeps wrongly nested tags from costing much.
-            names = [element.name for element in stack[:-9:-1]]
-            del stack[-1 - (names.index(name) if name in names else 0)]
+            stack.pop()
         elif paired:
             stack.append(_child(inside, name, name in hidden_names))
     yield _Piece(source[done:])
@@ -150,7 +162,7 @@ def _assemble(pieces: list[_Piece]) -> StyledText:
     runs, length = [], 0
     for index, (script, group) in enumerate(groups):
         if script is not None:
-            before, after = texts[index - 1][-1:] if index else "", texts[index + 1][:1]
+            before, after = texts[index - 1] if index else "", texts[index + 1][:1]
             apart = _kept_apart(texts[index], script, before, after)
             if apart != texts[index]:
                 texts[index], group = apart, [_Piece(apart)]
@@ -165,15 +177,18 @@ def _assemble(pieces: list[_Piece]) -> StyledText:
 def _kept_apart(text: str, script: Style, before: str, after: str) -> str:
     """The script in a form that cannot run into a number beside it: 10¹⁴ is not 1014."""
     core = tidy(text)
-    if not (before.isdecimal() or (after.isdecimal() and core[-1:].isdecimal())):
+    if script == "sup":
+        before = before.rstrip().removesuffix(".")  # Indented XML parts 10 from its exponent; 2010.¹² cites.
+    if not (before[-1:].isdigit() or (after.isdigit() and core[-1:].isdigit())):
         return text
     if script == "sup" and re.fullmatch(r"[-+−–0-9 ]+", core):
         apart = core.replace(" ", "").translate(_RAISED)
     elif script == "sub" and core.isdecimal():
         apart = core.translate(_LOWERED)
     elif script == "sup" and re.search(r"\w", core) and core not in ("st", "nd", "rd", "th", "o"):
-        apart = f"^{core}" if re.fullmatch(r"[-+−–]?[\w.]+", core) else f"^({core})"
-    elif script == "sub" and core[:1].isdecimal():
+        stands_alone = re.fullmatch(r"[-+−–]?[\w.]+", core) and not after.isalnum()
+        apart = f"^{core}" if stands_alone else f"^({core})"
+    elif script == "sub" and re.match(r"[-+−–]?\d", core):
         apart = f"_({core})"
     else:
         return text

@@ -1,0 +1,86 @@
+"""`scibrief ingest`: any input as Parquet shards in train, validation and test."""
+
+import logging
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scibrief.errors import ScibriefError
+from scibrief.formats.splits import SplitSettings
+from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+from scibrief_jobs.summary_options import Address
+
+if TYPE_CHECKING:
+    from scibrief.formats.manifest import Manifest
+
+log = logging.getLogger(__name__)
+
+_DEFAULTS = SplitSettings()
+_FILES_SHOWN = 10
+
+
+def ingest(
+    inputs: Inputs,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
+    validation: Annotated[
+        float, typer.Option(metavar="FRACTION", help="Share of articles for validation.")
+    ] = _DEFAULTS.validation,
+    test: Annotated[
+        float, typer.Option(metavar="FRACTION", help="Share of articles for test.")
+    ] = _DEFAULTS.test,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seed of the split.")] = _DEFAULTS.seed,
+    shard_mb: Annotated[float, typer.Option(metavar="MB", min=0.01, max=1e4, help="Size of a shard.")] = 64,
+    max_failed: Annotated[
+        float,
+        typer.Option(
+            metavar="FRACTION", min=0, max=1, help="Exit with 1 if more records than this are rejected."
+        ),
+    ] = 0.05,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a finished ingest in DIR.")] = False,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
+    address: Address = None,
+) -> None:
+    """Write articles as Parquet shards, split by a seeded hash of the DOI or id."""
+    options = read_options(columns, encoding, delimiter)
+    split_rule = SplitSettings.checked({"validation": validation, "test": test, "seed": seed}, "options")
+
+    from scibrief.stages.ingest import job
+
+    manifest = job.ingest(
+        inputs,
+        output,
+        options=options,
+        split_rule=split_rule,
+        shard_mb=shard_mb,
+        overwrite=overwrite,
+        address=address,
+    )
+    log.info("\n".join(_closing_lines(manifest, output.rstrip("/"))))
+    if manifest.rejected > max_failed * manifest.records:
+        raise ScibriefError(
+            f"{manifest.rejected:,} of {manifest.records:,} records were rejected, more than "
+            f"--max-failed {max_failed:g} allows; {output} holds the rest"
+        )
+
+
+def _closing_lines(manifest: "Manifest", folder: str) -> list[str]:
+    from scibrief.formats.manifest import REJECTS, REPEATS
+
+    splits = ", ".join(f"{count:,} {split}" for split, count in manifest.splits.items())
+    lines = [f"Ingested {manifest.articles:,} articles into {folder}: {splits}."]
+    if manifest.without_abstract:
+        lines.append(f"Kept {manifest.without_abstract:,} without an abstract.")
+    if manifest.repeated:
+        lines.append(f"Kept {manifest.repeated:,} with a repeated id or DOI: see {folder}/{REPEATS}")
+    if manifest.rejected:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in manifest.reasons.items())
+        lines.append(f"Rejected {manifest.rejected:,} ({reasons}): see {folder}/{REJECTS}")
+        affected = sorted((file for file in manifest.inputs if file.rejected), key=lambda file: file.articles)
+        lines += [
+            f"  {f.file}: {f.rejected:,} rejected, {f.articles:,} kept" for f in affected[:_FILES_SHOWN]
+        ]
+        if len(affected) > _FILES_SHOWN:
+            lines.append(f"  and {len(affected) - _FILES_SHOWN:,} more files")
+    return lines
