@@ -17,6 +17,7 @@ from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 from scibrief.guard.support import Evidence
 from scibrief.summarizers.method import Draft, SummarySettings
 from scibrief.text.cleaning import clean_text
+from scibrief.text.english import is_english
 from scibrief.text.sentences import split_sentences
 
 Edit = Callable[[str, random.Random], str]
@@ -175,13 +176,17 @@ class Rewording:
         return [self._drafts[article.id] for article in articles]
 
 
-def milliseconds_an_article(articles: Sequence[Article]) -> float:
-    """All of Summarizer's own work, on articles that it has not seen."""
-    summarizer = Summarizer(Rewording(articles), SummarySettings(), "rewording", "0")
-    summarizer.summarize(articles[:1])  # loads the dictionary
+def milliseconds_an_article(articles: Sequence[Article]) -> tuple[float, float]:
+    """For all of Summarizer's own work, and for the guard's check of the best hypothesis alone."""
+    method = Rewording(articles)
+    summarizer = Summarizer(method, SummarySettings(), "rewording", "0")
+    is_english("loads the dictionary")
     start = time.process_time()
-    summarizer.summarize(articles[1:])
-    return 1000 * (time.process_time() - start) / max(len(articles) - 1, 1)
+    summarizer.summarize(articles)
+    middle = time.process_time()
+    for article, draft in zip(articles, method.draft(articles), strict=True):
+        Evidence(source_of(article)).unsupported(split_sentences(draft.candidates[0])[0])
+    return 1000 * (middle - start) / len(articles), 1000 * (time.process_time() - middle) / len(articles)
 
 
 def read_articles(path: str) -> list[Article]:
@@ -205,7 +210,8 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print each corruption that got through")
     arguments = parser.parse_args()
     articles = read_articles(arguments.catalogue)
-    print(f"Summarizer without a model: {milliseconds_an_article(articles):.2f} ms of CPU time an article")
+    whole, guard = milliseconds_an_article(articles)
+    print(f"CPU time an article: {guard:.2f} ms for the guard, {whole:.2f} ms for all of Summarizer's work")
 
     trials = list(corruption_trials(articles, arguments.seed))
     for kind in CORRUPTIONS:

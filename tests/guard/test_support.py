@@ -67,6 +67,7 @@ def test_caught(source, blurb, term):
         ("10 mA cm−2 for 1,000 hours", "10 mA/cm2 for 1000 h"),
         ("3 dyes and a 10-fold gain", "three dyes and a tenfold gain"),
         ("two-dimensional sheets", "2D sheets"),
+        ("DEEP NETS AND Re-ranking", "deep nets that don't need re-ranking"),
         ("phosphorylation", "phosphorylated sites"),
         ("dyes", "one colourful, photoswitchable nanomaterial, e.g. in vivo"),
         ("graphene and dyes", "dyes. Graphene helps. In air no dye fades. As expected"),

@@ -1,6 +1,7 @@
 """What an editor would object to in a sentence that is otherwise true."""
 
 import re
+from collections import Counter
 
 from scibrief.text.words import FUNCTION_WORDS, content_stems, lower_words, stem
 
@@ -58,12 +59,12 @@ def repeats_itself(text: str, source: str) -> bool:
     if any(match[0] not in source for match in _STUTTER.finditer(text)):
         return True
     words = [word.strip(".,;:") for word in text.lower().split()]
-    phrases = [
-        phrase
-        for phrase in zip(words, words[1:], words[2:], words[3:], strict=False)
-        if sum(word.isalpha() and word not in FUNCTION_WORDS for word in phrase) >= 2
-    ]
-    return len(set(phrases)) < len(phrases)
+    phrases = Counter(zip(words, words[1:], words[2:], words[3:], strict=False))
+    return any(
+        sum(word.isalpha() and word not in FUNCTION_WORDS for word in phrase) >= 2
+        for phrase, count in phrases.items()
+        if count > 1
+    )
 
 
 def adds_nothing(sentence: str, earlier: str) -> bool:

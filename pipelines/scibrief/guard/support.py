@@ -12,11 +12,13 @@ from scibrief.text.chemistry import CHUNK, ENGLISH_SYMBOLS, continues_name, spli
 from scibrief.text.cleaning import clean_text, fold
 from scibrief.text.english import bases, is_english
 from scibrief.text.nomenclature import ELEMENT_SYMBOLS, name_key
-from scibrief.text.words import FUNCTION_WORDS
+from scibrief.text.words import FUNCTION_WORDS, word_set
 
 Kind = Literal["number", "name", "word"]
 
-_ALWAYS_ALLOWED = FUNCTION_WORDS | {"e.g", "i.e", "review", "minireview", "perspective", "earth"}
+_ALWAYS_ALLOWED = FUNCTION_WORDS | word_set(
+    "e.g i.e re review minireview perspective earth aren't can't doesn't don't isn't won't"
+)
 _SENTENCE_BOUNDARIES = frozenset(["", ".", "!", "?", ":", '"', "'"])
 _OPENING_WORD = re.compile(rf"[.!?:] \"?(?:{'|'.join(ENGLISH_SYMBOLS)})(?: |-(?:situ|depth|prepared))")
 _PLAIN_WORD = re.compile(r"\b[A-ZÀ-ÖØ-Þ]?[a-zß-öø-ž]++\b")
@@ -75,9 +77,8 @@ class Evidence:
             return None
         is_proper_name = word != lower and not opens_sentence
         if lower in self._any_case_words:
-            if lower in self._words or (
-                len(lower) > 5 and lower.upper() in self._remainder
-            ):  # a title in capitals
+            in_capitals = len(lower) > 3 and is_english(lower) and lower.upper() in self._remainder
+            if in_capitals or lower in self._words:
                 return None
             if lower in map(str.lower, self._term_keys):  # "no" for NO
                 return "name"

@@ -14,8 +14,8 @@ _PREFIXES = word_set(
 # Everyday words of research that a general dictionary lacks.
 _RESEARCH_WORDS = word_set(
     """al autoencoder backpropagation bandgap chiral chromatin convolutional dataset electrophile
-    enantiomer et ex fluorophore genomics moiety nucleophile oligomer operando plasmonic proteome silico
-    situ softmax transcriptome vitro vivo vs workflow"""
+    enantiomer equivariant et ex fluorophore genomics moiety nucleophile oligomer operando plasmonic
+    proteome rollout runtime silico situ softmax transcriptome vitro vivo vs workflow"""
 )
 # A suffix, and the endings that it may have replaced.
 _SUFFIXES = {
