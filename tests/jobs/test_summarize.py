@@ -27,7 +27,7 @@ def run(folder, *options, environment=None):
 
 
 def results(folder):
-    return set(folder.glob(".out.jsonl.work/results/[0-9]*.parquet"))
+    return set(folder.glob(".out.jsonl.scibrief-work/results/[0-9]*.parquet"))
 
 
 @contextmanager

@@ -155,10 +155,13 @@ def test_a_failed_start_is_explained_and_leaves_no_process(monkeypatch, tmp_path
         raise Exception("timed out")
 
     monkeypatch.setattr(ray, "init", start_halfway)
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
     with pytest.raises(ScibriefError, match="did not start: timed out"):
         _start_embedded(tmp_path, 1)
-    with started[0] as process:
-        assert process.wait(60) == -signal.SIGKILL
+    assert len(started) == 3
+    for process in started:
+        with process:
+            assert process.wait(60) == -signal.SIGKILL
 
 
 def test_a_session_within_a_session_leaves_ray_up(ray_cluster, tmp_path):

@@ -22,6 +22,7 @@ from scibrief.allocator import KEEP_FREED_MEMORY
 from scibrief.errors import ScibriefError, UsageError
 
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+_START_TRIES = 3
 _EMBEDDED_DEFAULTS = {
     # Workers started ahead of time lack the runtime env with the real home, so would never be used.
     "RAY_enable_worker_prestart": "0",
@@ -81,6 +82,19 @@ def _join(address: str) -> None:
 
 
 def _start_embedded(home: Path, num_cpus: int) -> None:
+    """Ray allows its own processes fixed times to come up, which a burst of load can exceed."""
+    for tries_left in reversed(range(_START_TRIES)):
+        try:
+            _try_embedded(home, num_cpus)
+            return
+        except Exception as error:
+            logging.getLogger("ray").exception("The start failed")
+            if not tries_left:
+                raise ScibriefError(f"the embedded Ray did not start: {error}") from None
+            ray.shutdown()
+
+
+def _try_embedded(home: Path, num_cpus: int) -> None:
     real_home = str(Path.home())
     earlier_children = set(psutil.Process().children(recursive=True))
     try:
@@ -92,13 +106,11 @@ def _start_embedded(home: Path, num_cpus: int) -> None:
                 include_dashboard=False,
                 runtime_env={"env_vars": {"HOME": real_home}},
             )
-    except BaseException as error:
+    except BaseException:
         # Ray forgets the processes of a start that it did not finish, and they must not outlive `home`.
         for process in set(psutil.Process().children(recursive=True)) - earlier_children:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        if isinstance(error, Exception):
-            raise ScibriefError(f"the embedded Ray did not start: {error}") from None
         raise
 
 
@@ -148,7 +160,9 @@ def _chatter_to(log_file: Path) -> Iterator[None]:
         log = stack.enter_context(log_file.open("a", buffering=1, encoding="utf-8", errors="replace"))
 
         def relay(data: dict[str, Any], _terminal: Any, ignore_prefix: bool = False) -> None:
-            print_relayed(data, log, ignore_prefix)
+            # This actor of Ray Train complains every second that there is no dashboard.
+            if data.get("actor_name") != "PlacementGroupCleaner":
+                print_relayed(data, log, ignore_prefix)
 
         stack.enter_context(_replaced(ray_worker, "print_worker_logs", relay))
         to_file = logging.StreamHandler(log)

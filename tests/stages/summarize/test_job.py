@@ -141,7 +141,7 @@ def test_an_output_that_cannot_be_written_is_named(summarize, catalogue):
 def test_a_journal_that_lost_a_file_publishes_nothing(summarize, tmp_path, out):
     catalogue = write_catalogue(tmp_path / "in.jsonl", [article(0), "{broken"])
     summarize(catalogue, out, interrupt_after=0)
-    next((tmp_path / ".out.jsonl.work" / "settled").iterdir()).unlink()
+    next((tmp_path / ".out.jsonl.scibrief-work" / "settled").iterdir()).unlink()
     with pytest.raises(ScibriefError, match="holds 1 of 2 records"):
         summarize(catalogue, out)
     assert not out.exists()

@@ -43,8 +43,8 @@ class Output:
             kind = "a folder; only .jsonl and .csv name a file" if self._is_folder else "a regular file"
             raise UsageError(f"output {uri}: exists, and is not {kind}")
         self.report = self._companion("report.json")
-        self.lock = self._companion("lock", hidden=True)
-        self.journal = Journal(self._companion("work", hidden=True))
+        self.lock = self._companion("scibrief-lock", hidden=True)
+        self.journal = Journal(self._companion("scibrief-work", hidden=True))
 
     def __str__(self) -> str:
         return str(self.location)
@@ -80,7 +80,7 @@ class Output:
         return any(not name.startswith(("_", ".")) for name in self.location.names()) and not self.files()
 
     def _has_been_used(self) -> bool:
-        return self.report.exists() or self.journal.folder.exists()
+        return self.report.exists() or self.journal.read_plan() is not None
 
     def without_own_files(self, files: Sequence[InputFile], inputs: Sequence[str]) -> list[InputFile]:
         """Pass over our own earlier output where a folder or glob took it in; refuse any other overlap."""
