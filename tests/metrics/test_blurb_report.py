@@ -85,16 +85,16 @@ def test_failures_lower_the_mean_and_are_counted():
 
 
 def test_every_record_is_accounted_for():
-    broken = BrokenRecord(source=Source("in.jsonl", 2), reason="invalid_json", detail="cut off")
+    broken = BrokenRecord(source=Source("in.jsonl", 2), reason="broken_json", detail="cut off")
     records = [ARTICLE, broken, replace(ARTICLE, reference_summaries=[]), replace(ARTICLE, title="")]
     report, corpus, runs = evaluate({"m": [GOOD, POOR]}, records)
-    assert report.data.excluded == {"invalid_json": 1, "missing_reference": 1}
+    assert report.data.excluded == {"broken_json": 1, "missing_reference": 1}
     assert (report.data.records, report.data.scored) == (4, 2)
     assert (report.data.without_title, report.data.repeated) == (1, 1)
     assert [
         row["excluded"]["reason"] if row["excluded"] else row["systems"]["m"]["summary"]
         for row in article_rows(corpus, runs)
-    ] == [GOOD, "invalid_json", "missing_reference", POOR]
+    ] == [GOOD, "broken_json", "missing_reference", POOR]
 
 
 def test_the_data_hash_follows_the_texts_and_not_their_order():
@@ -127,7 +127,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text():
     texts = {field: markup(field) for field in ["id", "title", "abstract"]}
     records = [
         Article(**texts, reference_summaries=[markup("reference")]),
-        BrokenRecord(source=Source(markup("source"), 1), reason="invalid_json", detail=markup("detail")),
+        BrokenRecord(source=Source(markup("source"), 1), reason="broken_json", detail=markup("detail")),
     ]
     models = {markup("model"): markup("blurb"), markup("baseline"): GOOD}
     page = Page(render_report(*evaluate(models, records, markup("baseline"), [markup("file")])))

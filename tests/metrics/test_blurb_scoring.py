@@ -76,7 +76,7 @@ def test_yardsticks():
 @pytest.mark.parametrize(
     ("record", "reason"),
     [
-        (BrokenRecord(source=Source("f", 1), reason="invalid_json", detail="cut off"), "invalid_json"),
+        (BrokenRecord(source=Source("f", 1), reason="broken_json", detail="cut off"), "broken_json"),
         (replace(ARTICLE, abstract=" \n"), "missing_abstract"),
         (replace(ARTICLE, abstract="N/A"), "missing_abstract"),
         (replace(ARTICLE, abstract=ARTICLE.title), "abstract_is_title"),

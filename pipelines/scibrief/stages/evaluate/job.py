@@ -9,6 +9,7 @@ from scibrief.formats.tables import table_to_records
 from scibrief.metrics.blurbs.report import Corpus, Entry, Report, build_report
 from scibrief.metrics.blurbs.scoring import YARDSTICKS, find_exclusion
 from scibrief.metrics.blurbs.terminal import format_counts
+from scibrief.records import Article, BrokenRecord
 from scibrief.stages.cluster import ray_session
 from scibrief.stages.evaluate.output import ReportFolder
 from scibrief.stages.evaluate.scoring import Scoring
@@ -57,7 +58,7 @@ def _model_names(models: Sequence[str], baseline: str | None) -> list[str]:
 
 
 def _read_corpus(files: Sequence[InputFile], options: ReadOptions) -> Corpus:
-    placed = []
+    placed: list[tuple[tuple[int, int], Article | BrokenRecord]] = []
     for table in read_dataset(files, options).iter_batches(batch_size=None, batch_format="pyarrow"):
         places = zip(table["file_index"].to_pylist(), table["position"].to_pylist(), strict=True)
         placed += zip(places, table_to_records(table), strict=True)

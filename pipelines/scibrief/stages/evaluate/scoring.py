@@ -49,7 +49,8 @@ class Scoring:
         self, label: str, start_work: Callable[[], Work], pool: Pool
     ) -> tuple[list[dict[str, Any]], int]:
         """A result for each article, and the number of workers that took part."""
-        workers, total = set(), len(self._articles)
+        workers: set[str] = set()
+        total = len(self._articles)
         try:
             self._write_tasks()
             with Progress(label, total, "articles") as progress:
