@@ -16,9 +16,7 @@ from scibrief.text.words import FUNCTION_WORDS, word_set
 
 Kind = Literal["number", "name", "word"]
 
-_ALWAYS_ALLOWED = FUNCTION_WORDS | word_set(
-    "e.g i.e re review minireview perspective earth aren't can't doesn't don't isn't won't"
-)
+_ALWAYS_ALLOWED = FUNCTION_WORDS | word_set("e.g i.e re review minireview perspective earth")
 _SENTENCE_BOUNDARIES = frozenset(["", ".", "!", "?", ":", '"', "'"])
 _OPENING_WORD = re.compile(rf"[.!?:] \"?(?:{'|'.join(ENGLISH_SYMBOLS)})(?: |-(?:situ|depth|prepared))")
 _PLAIN_WORD = re.compile(r"\b[A-ZÀ-ÖØ-Þ]?[a-zß-öø-ž]++\b")

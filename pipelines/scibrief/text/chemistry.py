@@ -16,7 +16,7 @@ _OPENER_OF = {")": "(", "]": "[", "}": "{"}
 _JOINERS = "-/@:·"
 _LETTERS = re.compile(r"[A-Za-z]{3,}")
 _LOCANT = re.compile(
-    r"\(?(?:(?:\d+[A-Za-z]?|[A-Za-zα-ω]|[+±-])'*,?)++\)?(?<![A-Za-z]{2})"
+    r"\(?(?:(?:\d+[A-Za-z]?|[A-Za-zα-ω]|[+±-])'*+(?:,|(?=\)?$)))++\)?"
     r"|(?i:cis|trans|tert|sec|ortho|meta|para|alpha|beta|gamma|bis|tris)"
 )
 _ACID_ADJECTIVE = re.compile(r"\w(?:ic|(?<!aque)(?<!vari)ous)$|^(?:amino|fatty)$")
