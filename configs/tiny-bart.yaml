@@ -1,4 +1,4 @@
-# A smoke test of the whole training path: a toy BART learns the project's examples, with no download.
+# A smoke test of the whole training path: a toy BART memorises the project's examples, with no download.
 model:
   kind: seq2seq
   scratch: {width: 64, layers: 2, heads: 4, feed_forward: 128, vocabulary: 1500}
@@ -13,7 +13,7 @@ optimizer:
 data:
   - {inputs: "examples:training.jsonl", validation: 0.1, test: 0}
 
-training: {max_steps: 200, micro_batch: 4}
-validation: {every: 200}
+training: {max_steps: 100, micro_batch: 4}
+validation: {every: 100}
 checkpoints: {every: 50, keep_best: 1}
 engine: {workers: 2, zero_stage: 2}

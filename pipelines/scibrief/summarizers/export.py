@@ -11,8 +11,8 @@ from scibrief.records import Article
 from scibrief.summarizers.card import CARD_NAME, credits_section, read_credits
 from scibrief.summarizers.folder import Manifest, write_manifest
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.quiet import no_progress_bars
 from scibrief.summarizers.registry import describe_model
+from scibrief.summarizers.saving import save_transformers_model
 from scibrief.summarizers.seq2seq.pretrained import load_model, load_tokenizer, manifest_of
 from scibrief.summarizers.seq2seq.prompt import prompt_text
 from scibrief.summarizers.sources import ModelSource, resolve_model
@@ -63,8 +63,7 @@ def _write_folder(source: ModelSource, folder: Path) -> None:
     network, manifest = load_model(source), manifest_of(source)
     if source.manifest:  # a model trained elsewhere keeps its makers' settings
         _decode_like_scibrief(network.generation_config, manifest)
-    with no_progress_bars():
-        network.save_pretrained(folder)
+    save_transformers_model(network, folder)
     load_tokenizer(source).save_pretrained(folder)
     write_manifest(folder, manifest)
     (folder / CARD_NAME).write_text(_card(source, manifest), encoding="utf-8")

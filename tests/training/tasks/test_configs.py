@@ -1,11 +1,14 @@
+import statistics
 import subprocess
 import sys
 
 import pytest
 from tests.conftest import ROOT
 
-from scibrief import Article, load_summarizer
+from scibrief import load_summarizer
 from scibrief.errors import UsageError
+from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
+from scibrief.metrics.rouge import rouge_1
 from scibrief.training.config_file import load_config
 
 
@@ -40,16 +43,17 @@ def test_the_default_never_sees_what_it_and_house_style_are_tested_on():
 
 
 @pytest.mark.parametrize("name", ["tiny-bart", "tiny-sciberta"])
-def test_a_tiny_config_learns_on_two_workers_and_its_folder_summarizes(name, ray_cluster, tmp_path):
+def test_a_tiny_config_memorises_the_examples_on_two_workers(name, ray_cluster, examples, tmp_path):
     from scibrief.stages.train.job import train
 
-    config = load_config(name, ["training.max_steps=40"])
+    config = load_config(name)
     assert config.engine.workers == 2
 
-    results = train(config, str(tmp_path / "run"))
+    train(config, str(tmp_path / "run"))
 
-    assert results["best_validation_accuracy"] > 0.05  # chance is under 0.001
-    summarizer = load_summarizer(str(tmp_path / "run" / "model"), guard=False)
-    article = Article(id="a", title="Films", abstract="We grew thin films on sapphire by a new route. " * 5)
-    [(blurb, draft)] = summarizer.summarize_with_drafts([article])
-    assert draft.candidates[0] and blurb.summary
+    [file] = expand_inputs([str(examples / "training.jsonl")])
+    articles = list(read_records(file, ReadOptions()))
+    summarizer = load_summarizer(tmp_path / "run" / "model", words=15, guard=False)
+    blurbs = summarizer.summarize(articles)
+    scores = [rouge_1(b.summary, a.reference_summaries) for a, b in zip(articles, blurbs, strict=True)]
+    assert statistics.median(scores) > 80

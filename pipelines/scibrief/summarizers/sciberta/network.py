@@ -8,10 +8,11 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 from transformers import BertModel
+from transformers.utils import logging
 
 from scibrief.decoding import weights
 from scibrief.summarizers.folder import read_json_object
-from scibrief.summarizers.quiet import no_warnings
+from scibrief.summarizers.saving import save_transformers_model
 from scibrief.summarizers.sciberta.shape import Shape
 
 # The encoder's files are those of a plain transformers BERT.
@@ -59,7 +60,7 @@ class SciBerta(nn.Module):
         self.decoder: Any = Decoder(shape, encoder.embeddings.word_embeddings.weight)
 
     def save(self, folder: Path) -> None:
-        self.encoder.save_pretrained(folder)
+        save_transformers_model(self.encoder, folder)
         save_model(self.decoder, str(folder / DECODER_WEIGHTS_NAME))
         (folder / DECODER_SHAPE_NAME).write_text(self.decoder.shape.model_dump_json(indent=2) + "\n")
 
@@ -83,10 +84,14 @@ class SciBerta(nn.Module):
 
 
 def load_encoder(folder: Path) -> Any:
-    with no_warnings():  # they would list the pre-training heads, which are rightly left behind
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # or it lists the pre-training heads, which are rightly left behind
+    try:
         encoder, report = BertModel.from_pretrained(
             folder, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True
         )
+    finally:
+        logging.set_verbosity(verbosity)
     if report["missing_keys"]:
         raise ValueError(f"its weights lack {min(report['missing_keys'])}")
     return encoder

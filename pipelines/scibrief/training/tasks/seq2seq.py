@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 from transformers import AutoConfig, BartForConditionalGeneration
 
+from scibrief.summarizers.saving import save_transformers_model
 from scibrief.summarizers.seq2seq.pretrained import load_model, load_tokenizer, manifest_of
 from scibrief.summarizers.sources import check_summarizer
 from scibrief.training.tasks.lora import add_adapter, merge_adapter, read_adapter, write_adapter
@@ -72,7 +73,7 @@ class Seq2SeqTask(SummarizationTask):
             # A local base can be moved or changed, so the result must not depend on it.
             network = self._starting_network()
             merge_adapter(network, lora, adapter)
-        network.save_pretrained(folder)
+        save_transformers_model(network, folder)
         self.tokenizer.save_pretrained(folder)
 
     def _method(self) -> str:

@@ -15,7 +15,6 @@ from scibrief.identity import record_key, split_fraction
 from scibrief.records import Article
 from scibrief.summarizers.card import read_credits, write_card
 from scibrief.summarizers.folder import Manifest, PromptFormat, write_manifest
-from scibrief.summarizers.quiet import no_progress_bars
 from scibrief.summarizers.seq2seq.prompt import encode_prompt
 from scibrief.summarizers.sources import ModelSource, resolve_model
 from scibrief.text.cleaning import clean_text
@@ -90,9 +89,7 @@ class SummarizationTask(TrainingTask):
 
     def save(self, trained: Mapping[str, Tensor], folder: Path, provenance: Mapping[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        weights = {name.removeprefix("network."): value for name, value in trained.items()}
-        with no_progress_bars():
-            self._save_weights(weights, folder)
+        self._save_weights({name.removeprefix("network."): value for name, value in trained.items()}, folder)
         base = self.find_base()
         manifest = Manifest(
             kind=self.kind,
