@@ -34,7 +34,8 @@ def train(
     results = run(settings, output, address)
     steps = ", ".join(f"{step:,}" for step in results["model_steps"])
     origin = f"the mean of steps {steps}" if len(results["model_steps"]) > 1 else f"step {steps}"
-    ending = "Stopped early" if results["stopped_early"] else "Finished"
     typer.echo(
-        f"{ending} at step {results['steps']:,}. Wrote {output.rstrip('/')}/model from {origin}.", err=True
+        f"Took {results['steps']:,} of {results['planned_steps']:,} steps. "
+        f"Wrote {output.rstrip('/')}/model from {origin}.",
+        err=True,
     )

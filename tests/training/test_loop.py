@@ -3,13 +3,12 @@ from itertools import islice
 import pytest
 import safetensors.torch
 import torch
+from tests.toy_loop import BY_KEY, CORPUS, Killed, Ranks, ToyTask, toy_config
 
 from scibrief.errors import ScibriefError
 from scibrief.training.batches import training_batches
-from scibrief.training.checkpoints import Validation
-from scibrief.training.events import StepDone
+from scibrief.training.events import StepDone, Validation
 from scibrief.training.run_folder import RunFolder
-from tests.toy_loop import BY_KEY, CORPUS, Killed, Ranks, ToyTask, toy_config
 
 DROPOUT = ToyTask(dropout=0.3)
 

@@ -31,6 +31,7 @@ _NOTICE = re.compile(
     r"|This article is protected by copyright|All [Rr]ights [Rr]eserved|Psyc(?:INFO|Info) Database Record)"
     rf"|\s(?:Copyright\s)?©\s*{_YEAR}"
 )
+_NOTICE_WORDS = ("©", "ⓒ", "(c)", "copyright", "published by", "rights reserved", "psycinfo")
 _LEADING_NOTICE = re.compile(
     rf"(?:Copyright\s)?©\s*{_YEAR}.{{0,120}}?"
     r"(?:(?:B\.V|Inc|Society|Authors?|Author\(s\)|IEEE|GmbH|Nature|reserved)\.|Ltd\.?)"
@@ -53,7 +54,12 @@ def abstract_content(abstract: StyledText) -> StyledText:
 
 
 def _content_end(text: str, start: int) -> int:
-    for notice in _NOTICE.finditer(text, max(start, len(text) - _NOTICE_CHARS)):
+    tail = max(start, len(text) - _NOTICE_CHARS)
+    lowered = text[tail:].lower()
+    # Most abstracts have no notice, and this finds that out far sooner than the pattern does.
+    if not any(word in lowered for word in _NOTICE_WORDS):
+        return len(text)
+    for notice in _NOTICE.finditer(text, tail):
         # A long text that opens with a notice has its content after it.
         if notice.start() > start or len(text) - start < _BARE_NOTICE_CHARS:
             return notice.start()

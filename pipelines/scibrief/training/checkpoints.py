@@ -12,21 +12,16 @@ from typing import Any, Literal
 import safetensors.torch
 import torch
 from pyarrow import fs
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scibrief.errors import ScibriefError
 from scibrief.training.config import TrainConfig
+from scibrief.training.events import Validation
 
 FORMAT_VERSION = 1
 _MANIFEST = "checkpoint.json"
 
 Part = Literal["weights", "optimizer"]
-
-
-class Validation(BaseModel, frozen=True):
-    step: int
-    loss: float
-    accuracy: float
 
 
 class Checkpoint(BaseModel, frozen=True):
@@ -83,7 +78,7 @@ class CheckpointStore:
             if values["format_version"] > FORMAT_VERSION:
                 raise ScibriefError(f"{path} has format version {values['format_version']}: upgrade scibrief")
             return Checkpoint.model_validate(values)
-        except (OSError, ValueError, TypeError, KeyError, ValidationError) as error:
+        except (OSError, ValueError, TypeError, KeyError) as error:
             raise ScibriefError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
 
     def tensors(self, checkpoint: Checkpoint, part: Part) -> Iterator[tuple[str, torch.Tensor]]:

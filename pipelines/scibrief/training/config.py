@@ -26,7 +26,7 @@ class TrainingSettings(Settings):
     """A step takes `engine.workers` × `micro_batch` × `accumulation` pairs."""
 
     # The run ends at whichever limit comes first.
-    epochs: float | None = Field(None, gt=0, allow_inf_nan=False)
+    epochs: float | None = Field(None, gt=0, le=1_000_000)
     max_steps: PositiveInt | None = None
     micro_batch: PositiveInt = 8
     accumulation: PositiveInt = 1

@@ -1,6 +1,5 @@
 """Find a config by path or by name, read it, and apply `--set`."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,12 +28,6 @@ class _Loader(yaml.SafeLoader):
                     )
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
-
-
-# YAML 1.1 reads 3e-4 as a string.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
-)
 
 
 def load_config(config: str, overrides: Sequence[str] = ()) -> TrainConfig:

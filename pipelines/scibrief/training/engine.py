@@ -23,11 +23,14 @@ class Engine:
     """Needs an initialised `torch.distributed`, and DS_ACCELERATOR set before this module is imported."""
 
     def __init__(
-        self, task: TrainingTask, config: TrainConfig, total_steps: int, device: torch.device
+        self,
+        task: TrainingTask,
+        model: nn.Module,
+        config: TrainConfig,
+        total_steps: int,
+        device: torch.device,
     ) -> None:
         self._task, self._config, self._device = task, config, device
-        torch.manual_seed(config.seed)
-        model = task.build_model().train()
         self._trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
         self.sizes = {name: value.numel() for name, value in self._trained.items()}
         plan = task.build_optimizer(model, total_steps)

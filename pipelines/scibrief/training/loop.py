@@ -11,11 +11,11 @@ import torch.distributed as dist
 
 from scibrief.errors import ScibriefError
 from scibrief.training import batches
-from scibrief.training.checkpoints import Checkpoint, CheckpointStore, Validation, is_out_of_patience
+from scibrief.training.checkpoints import Checkpoint, CheckpointStore, is_out_of_patience
 from scibrief.training.config import TrainConfig
 from scibrief.training.corpus import Corpus
 from scibrief.training.engine import Engine
-from scibrief.training.events import Event, Started, StepDone
+from scibrief.training.events import Event, Started, StepDone, Validation
 from scibrief.training.task import Example, TrainingTask
 
 
@@ -36,10 +36,13 @@ class TrainingLoop:
         self._rank, self._workers = dist.get_rank(), dist.get_world_size()
         self._report = report if self._rank == 0 else lambda event: None
         self._total_steps = corpus.total_steps(config)
-        self._engine = Engine(task, config, self._total_steps, device)
+        torch.manual_seed(config.seed)
+        with self._all_or_none():
+            model = task.build_model().train()
+        self._engine = Engine(task, model, config, self._total_steps, device)
         self._saved = store.latest()
         self._validations = list(self._saved.validations) if self._saved else []
-        self._validation_examples: Mapping[int, Example] = {}
+        self._validation = self._validation_share() if len(corpus.validation) else None
 
     def run(self) -> None:
         """Go on from the latest checkpoint, until the last step or until validation stops improving."""
@@ -61,10 +64,10 @@ class TrainingLoop:
                 self._start(next(iter(examples.values())))
             self._train(step, share, examples)
             is_last = step == self._total_steps
-            validates = len(self._corpus.validation) > 0 and (is_last or step % config.validation.every == 0)
-            if validates:
-                self._validate(step)
-            if validates or is_last or step % config.checkpoints.every == 0:
+            if self._validation and (is_last or step % config.validation.every == 0):
+                self._validate(step, *self._validation)
+                self._save(step)
+            elif is_last or step % config.checkpoints.every == 0:
                 self._save(step)
             if is_out_of_patience(self._validations, config):
                 return
@@ -89,13 +92,14 @@ class TrainingLoop:
         seconds = time.perf_counter() - started
         self._report(StepDone(step, loss, accuracy, self._engine.learning_rates(step), share.pairs, seconds))
 
-    def _validate(self, step: int) -> None:
+    def _validation_share(self) -> tuple[batches.Share, Mapping[int, Example]]:
         index = batches.by_length(self._corpus.validation)
         passes = batches.steps_in_epoch(len(index), self._workers * self._config.training.micro_batch)
         share = batches.share_of(index, self._rank, self._workers, passes)
-        if not self._validation_examples:
-            [(_, self._validation_examples)] = batches.with_examples([share], self._fetch)
-        loss, accuracy = self._engine.validate(share, self._validation_examples)
+        return next(batches.with_examples([share], self._fetch))
+
+    def _validate(self, step: int, share: batches.Share, examples: Mapping[int, Example]) -> None:
+        loss, accuracy = self._engine.validate(share, examples)
         self._require_finite(math.isfinite(loss), "the validation loss", step)
         self._validations.append(Validation(step=step, loss=loss, accuracy=accuracy))
         self._report(self._validations[-1])

@@ -17,6 +17,8 @@ _FIXED = (
     "validation.metric.",
     "validation.max_examples.",
 )
+# These are only stored with the model.
+_FREE = ("model.credits.", "model.length_penalty.")
 
 
 def require_same_settings(saved: Checkpoint, config: TrainConfig, folder: str) -> None:
@@ -26,7 +28,7 @@ def require_same_settings(saved: Checkpoint, config: TrainConfig, folder: str) -
     changes = [
         f"{key.rstrip('.')} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
         for key in {**old, **new}
-        if key.startswith(_FIXED) and old.get(key) != new.get(key)
+        if key.startswith(_FIXED) and key not in _FREE and old.get(key) != new.get(key)
     ]
     if changes:
         more = f", and {len(changes) - 5} more" if len(changes) > 5 else ""

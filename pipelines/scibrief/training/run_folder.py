@@ -15,9 +15,9 @@ from scibrief.formats.storage import resolve
 from scibrief.training.checkpoints import Checkpoint, CheckpointStore
 from scibrief.training.config import TrainConfig
 from scibrief.training.config_file import dump_config
-from scibrief.training.events import TensorBoardLog
 from scibrief.training.resume import require_same_settings
 from scibrief.training.task import TrainingTask
+from scibrief.training.tensorboard_log import TensorBoardLog
 
 _OWN_ENTRIES = {"config.yaml", "checkpoints", "logs", "tensorboard", "model", "model.partial"}
 

@@ -27,6 +27,9 @@ from scibrief.training.task import Example, TrainingTask
 
 # Loading a tokenizer in one more process takes about as long as tokenizing this much.
 _BYTES_A_PROCESS = 8_000_000
+# Large, because a shard is cut from the whole corpus, and every task costs a round trip.
+_ROWS_A_FETCH_TASK = 50_000
+_INDEX_COLUMNS = ("key", "source_length", "target_length")
 
 # A row is a pair, or a record that gave none. `outcome` is a split, "empty" or "unreadable".
 _ROWS = pa.schema(
@@ -94,7 +97,7 @@ def prepare_data(sources: Sequence[SourceFiles], task: TrainingTask, config: Tra
     # One source after the other, so that each finds the last one's processes warm.
     first, *others = (_tokenized(source, task).materialize() for source in sources)
     pairs = first.union(*others).materialize() if others else first
-    parts = [block.select(_ROWS.names[:5]) for block in _blocks(pairs)]
+    parts = list(_blocks(pairs.select_columns(["outcome", "problem", *_INDEX_COLUMNS])))
     index = pa.concat_tables(parts) if parts else _ROWS.empty_table()
     counts = Counter({row["values"]: row["counts"] for row in pc.value_counts(index["outcome"]).to_pylist()})
     first_problem = pc.min(index["problem"]).as_py()
@@ -115,7 +118,7 @@ def fetch_shard(pairs: ray.data.Dataset, keys: Sequence[int]) -> dict[int, Examp
     wanted = pa.array(keys, pa.int64())
     shard = pairs.map_batches(
         lambda block: block.filter(pc.is_in(block["key"], wanted)),
-        batch_size=None,
+        batch_size=_ROWS_A_FETCH_TASK,
         batch_format="pyarrow",
         num_cpus=0,
         compute=ray.data.TaskPoolStrategy(size=1),
@@ -172,6 +175,6 @@ def _tokenize(table: pa.Table, source: SourceFiles, task: TrainingTask) -> pa.Ta
 def _index_of(rows: pa.Table, split: Split) -> np.ndarray:
     rows = rows.filter(pc.field("outcome") == split)
     index = np.empty(len(rows), PAIR_INDEX)
-    for name in PAIR_INDEX.names or ():
+    for name in _INDEX_COLUMNS:
         index[name] = rows[name].to_numpy()
     return index

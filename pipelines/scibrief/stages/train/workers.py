@@ -1,10 +1,12 @@
 """Run the training loop on a group of Ray Train workers."""
 
 import os
+import signal
 import socket
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -84,26 +86,39 @@ def run_workers(
     )
     relay = threading.Thread(target=_relay, args=(events, on_event), daemon=True)
     relay.start()
+    interrupt_handler = signal.getsignal(signal.SIGINT)
     try:
         problem = trainer.fit().return_value
     except ray.train.TrainingFailedError as error:
-        cause = str(error).strip().splitlines()[-1]
         raise ScibriefError(
-            f"a worker failed: {cause}\nThe same command resumes from the last checkpoint"
+            f"{_cause(error)}\n{folder.name}/logs/ray.log has the details. "
+            "The same command resumes from the last checkpoint"
         ) from error
     except SystemExit:
         raise KeyboardInterrupt from None  # Ray Train answers Ctrl-C by exiting with status 0
     finally:
-        events.put(None)
+        if signal.getsignal(signal.SIGINT) is not interrupt_handler:
+            signal.signal(signal.SIGINT, interrupt_handler)
+        with suppress(ray.exceptions.RayError):  # Ray itself may be what failed
+            events.put(None)
         relay.join()
         events.shutdown(force=True)
     if problem:
         raise ScibriefError(problem)
 
 
+def _cause(error: Exception) -> str:
+    for rank, failure in sorted(getattr(error, "worker_failures", {}).items()):
+        if isinstance(getattr(failure, "health_check_failure", None), ray.exceptions.RayError):
+            return f"worker {rank} died, perhaps for lack of memory or with its node"
+    lines = [line for line in str(error).splitlines() if line.strip()]
+    return f"training failed: {lines[-1]}"
+
+
 def _relay(events: Queue, on_event: Callable[[Event], None]) -> None:
-    while (event := events.get()) is not None:
-        on_event(event)
+    with suppress(ray.exceptions.RayError):
+        while (event := events.get()) is not None:
+            on_event(event)
 
 
 def _work(
