@@ -1,10 +1,11 @@
-"""The records that pass between readers, summarizers and writers."""
+"""The records that pass between readers, summarizers, linkers and writers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 Status = Literal["ok", "fallback", "edited", "skipped", "failed"]
+Facet = Literal["Aim", "Hypothesis", "Implication", "Method", "Result"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,3 +67,62 @@ class Blurb:
     model_version: str
     input_hash: str = ""
     source: Source | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sentence:
+    id: int
+    text: str
+    section: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Citance:
+    """A sentence of another paper that cites this one. Linkers never see the gold fields."""
+
+    id: str
+    text: str
+    citing_paper_id: str | None = None
+    gold_sentence_ids: Sequence[int] = ()
+    gold_facets: Sequence[Facet] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Paper:
+    """A cited paper. Without `sentences`, its `text` is split, and the sentences are numbered from 0."""
+
+    id: str
+    sentences: Sequence[Sentence] = ()
+    text: str = ""
+    citances: Sequence[Citance] = ()
+    doi: str | None = None
+    title: str = ""
+    reference_summaries: Mapping[str, str] = field(default_factory=dict)  # by kind, to score digests
+    source: Source | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    """The sentences that one citance refers to, best first."""
+
+    paper_id: str
+    citance_id: str
+    sentence_ids: tuple[int, ...] = ()
+    sentences: tuple[str, ...] = ()
+    scores: tuple[float, ...] = ()
+    facets: tuple[Facet, ...] = ()
+    status: Literal["ok", "skipped", "failed"]
+    reason: str | None = None
+    detail: str | None = None
+    linker: str
+    linker_version: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest:
+    """What a paper is cited for, in its own sentences. `facets` has one entry for each of them."""
+
+    paper_id: str
+    summary: str = ""
+    sentence_ids: tuple[int, ...] = ()
+    facets: tuple[Facet, ...] = ()
