@@ -18,6 +18,17 @@ CPU = torch.device("cpu")
 seeds = st.integers(0, 2**31)
 
 
+@pytest.fixture(autouse=True, scope="module", params=["avx2", "avx512"])
+def build(request):
+    if request.param == "avx512" != library.instruction_set():
+        pytest.skip("this processor lacks AVX-512 VNNI")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.backends.cpu, "get_cpu_capability", request.param.upper)
+        library.instruction_set.cache_clear()
+        yield
+    library.instruction_set.cache_clear()
+
+
 def relative_error(found, expected):
     return ((found - expected).norm() / expected.norm()).item()
 
@@ -28,12 +39,12 @@ def seven_bit(dense, activation):
 
 @pytest.mark.parametrize("make_linear", [NativeInt8Linear, seven_bit])
 @given(
-    seeds, st.integers(1, 300), st.integers(1, 16), st.integers(2, 6), st.sampled_from([None, "gelu", "relu"])
+    seeds, st.integers(1, 300), st.integers(1, 16), st.integers(1, 3), st.sampled_from([None, "gelu", "relu"])
 )
 def test_int8_products_match_fp32(make_linear, seed, rows, blocks, panels, activation):
     torch.manual_seed(seed)
-    dense = Dense(torch.randn(16 * panels, 64 * blocks) / (64 * blocks) ** 0.5, torch.randn(16 * panels))
-    x, residual = torch.randn(rows, 64 * blocks), torch.randn(rows, 16 * panels)
+    dense = Dense(torch.randn(64 * panels, 64 * blocks) / (64 * blocks) ** 0.5, torch.randn(64 * panels))
+    x, residual = torch.randn(rows, 64 * blocks), torch.randn(rows, 64 * panels)
     found = make_linear(dense, activation)(x, residual) - residual
     assert relative_error(found, FloatLinear(dense, activation)(x)) < 0.05
 
@@ -41,16 +52,16 @@ def test_int8_products_match_fp32(make_linear, seed, rows, blocks, panels, activ
 @given(seeds, st.integers(1, 64), st.sampled_from([1e-12, 1.0, 1e12]))
 def test_sums_cannot_overflow_even_when_inputs_mirror_the_weights(seed, nonzero, size):
     torch.manual_seed(seed)
-    weight = torch.randn(16, 128).sign() * (torch.arange(128) % 64 < nonzero)
+    weight = torch.randn(64, 128).sign() * (torch.arange(128) % 64 < nonzero)
     weight[0], weight[1] = weight[0].abs(), -weight[1].abs()
-    found = NativeInt8Linear(Dense(weight, torch.zeros(16)))(weight * size)
-    assert found.diagonal() / size == pytest.approx([2.0 * nonzero] * 16, rel=0.04)
+    found = NativeInt8Linear(Dense(weight, torch.zeros(64)))(weight * size)
+    assert found.diagonal() / size == pytest.approx([2.0 * nonzero] * 64, rel=0.04)
 
 
 @pytest.mark.parametrize("make_linear", [NativeInt8Linear, seven_bit])
 def test_a_row_does_not_depend_on_the_others(make_linear):
     torch.manual_seed(0)
-    linear = make_linear(Dense(torch.randn(32, 128), torch.randn(32)), None)
+    linear = make_linear(Dense(torch.randn(64, 128), torch.randn(64)), None)
     x = torch.randn(13, 128) * torch.logspace(-3, 3, 13)[:, None]
     x[5] = 0
     assert torch.equal(linear(x), torch.cat([linear(row[None]) for row in x]))
@@ -58,7 +69,7 @@ def test_a_row_does_not_depend_on_the_others(make_linear):
 
 def test_threads_change_nothing():
     torch.manual_seed(0)
-    linear, x = NativeInt8Linear(Dense(torch.randn(80, 1024), torch.randn(80))), torch.randn(403, 1024)
+    linear, x = NativeInt8Linear(Dense(torch.randn(320, 1024), torch.randn(320))), torch.randn(403, 1024)
     before, results = torch.get_num_threads(), []
     for threads in (1, 3):
         torch.set_num_threads(threads)
@@ -95,17 +106,26 @@ def test_masked_attention_to_the_past_matches_torch(seed, beams, steps):
         assert relative_error(native.attend(queries, mask), plain.attend(queries, mask)) < 0.003
 
 
+@given(seeds, st.lists(st.integers(1, 70), min_size=1, max_size=4), st.sampled_from([32, 64, 96]))
+def test_an_encoders_attention_matches_torch(seed, lengths, head_width):
+    torch.manual_seed(seed)
+    projected = torch.randn(sum(lengths), 3 * 2 * head_width) / 2
+    native, plain = (choose_kernels("int8", CPU, native=native) for native in (True, False))
+    found, expected = (kernels.attend_within(projected, lengths, heads=2) for kernels in (native, plain))
+    assert 0 < relative_error(found, expected) < 0.003
+
+
 def test_the_cache_refuses_what_it_cannot_hold():
     cache = NativeCache((1, 1, 16, 64))
     with pytest.raises(ValueError, match="do not fit"):
-        cache.append(torch.zeros(1, 17, 64), torch.zeros(1, 17, 64))
+        cache.append(torch.zeros(1, 33, 64), torch.zeros(1, 33, 64))
     with pytest.raises(ValueError, match="fp32"):
         cache.append(torch.zeros(1, 1, 64).half(), torch.zeros(1, 1, 64).half())
 
 
 def test_int8_works_without_a_compiler(monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
-    monkeypatch.setattr("scibrief.decoding.kernels.load_library", library.load_library.__wrapped__)
+    monkeypatch.setattr(library, "_build", library._build.__wrapped__)
     kernels = choose_kernels("auto", CPU)
     assert (kernels.precision, kernels.native_attention) == ("int8", False)
     ones = torch.ones(64, 64)

@@ -28,7 +28,9 @@ def model_that_ends(family="bart", seed=0, **overrides):
     """Random weights, with the end token likely enough for hypotheses to finish at different steps."""
     model = tiny_model(*FAMILIES[family], seed=seed, **overrides)
     with torch.no_grad():
-        logits = model(torch.randint(4, 260, (8, 40)), decoder_input_ids=torch.randint(4, 260, (8, 20))).logits
+        logits = model(
+            torch.randint(4, 260, (8, 40)), decoder_input_ids=torch.randint(4, 260, (8, 20))
+        ).logits
         model.final_logits_bias[0, 2] += (logits.amax(2) - logits[:, :, 2]).quantile(0.1)
     return model
 

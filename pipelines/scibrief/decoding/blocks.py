@@ -40,6 +40,7 @@ class PackedStack:
         self.heads, self.width = stack.heads, stack.tokens.shape[1]
         self.tokens, self.token_scale = kernels.place(stack.tokens), stack.token_scale
         self.positions = kernels.place(stack.positions)
+        self.token_types = None if stack.token_types is None else kernels.place(stack.token_types)
         self.embedding_norm = _normaliser(kernels, stack.embedding_norm)
         self.final_norm = _normaliser(kernels, stack.final_norm)
 
@@ -58,10 +59,13 @@ class PackedStack:
             for block in (layer.feed_forward for layer in stack.layers)
         ]
 
-    def embed(self, tokens: Tensor, places: Tensor | int) -> Tensor:
-        return self.embedding_norm(
-            torch.add(self.positions[places], self.tokens[tokens], alpha=self.token_scale)
-        )
+    def embed(self, tokens: Tensor, places: Tensor | int, types: Tensor | None = None) -> Tensor:
+        x = torch.add(self.positions[places], self.tokens[tokens], alpha=self.token_scale)
+        if types is not None:
+            if self.token_types is None:
+                raise ValueError("this model has no token types")
+            x += self.token_types[types]
+        return self.embedding_norm(x)
 
 
 def _fuse(*parts: Dense) -> Dense:

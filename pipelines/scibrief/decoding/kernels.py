@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 
 from scibrief.decoding.cache import Cache, TorchCache
 from scibrief.decoding.linear import FloatLinear, Int8Linear, Linear, PackedFloatLinear
-from scibrief.decoding.native.cache import HEAD_WIDTH, NativeCache
+from scibrief.decoding.native.cache import NativeCache
 from scibrief.decoding.native.library import load_library
 from scibrief.decoding.native.linear import NativeInt8Linear
 from scibrief.decoding.weights import Activation, Dense
@@ -39,9 +40,27 @@ class Kernels:
 
     def cache(self, shape: Sequence[int]) -> Cache:
         """`shape` is [articles, heads, capacity, head width]."""
-        if self.native_attention and shape[3] == HEAD_WIDTH:
+        if self.native_attention and NativeCache.fits(shape):
             return NativeCache(shape)
         return TorchCache(shape, self.dtype, self.device)
+
+    def attend_within(self, projected: torch.Tensor, lengths: Sequence[int], heads: int) -> torch.Tensor:
+        """Self-attention in sequences laid end to end. `projected` is [tokens, queries + keys + values]."""
+        width = projected.shape[1] // 3
+        shape = (1, heads, max(lengths), width // heads)
+        cache = NativeCache(shape) if self.native_attention and NativeCache.fits(shape) else None
+        attended = []
+        for part in projected[None].split(list(lengths), dim=1):
+            if cache:
+                queries, keys, values = part.chunk(3, dim=2)
+                cache.fill(0, keys, values)
+                attended.append(cache.attend(queries))
+            else:
+                by_head = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+                attended.append(
+                    scaled_dot_product_attention(*by_head, scale=1.0)[0].transpose(0, 1).flatten(1)
+                )
+        return torch.cat(attended)
 
 
 def choose_device(name: str) -> torch.device:
@@ -75,9 +94,11 @@ def choose_kernels(precision: str, device: torch.device, *, native: bool = True)
     if not _int8_is_exact(63):
         raise UsageError("precision int8 does not work on this processor; use auto")
     native = native and load_library() is not None
-    if _int8_is_exact(127):  # VNNI or AMX, where oneDNN is the fastest
-        return Kernels(precision, device, Int8Linear, native)
-    return Kernels(precision, device, _native_linear if native else _seven_bit_linear, native)
+    # Only oneDNN uses Intel's matrix unit, which no vector code can match.
+    has_matrix_unit = torch.cpu.get_capabilities().get("amx_int8") and _int8_is_exact(127)
+    if native and not has_matrix_unit:
+        return Kernels(precision, device, _native_linear, native)
+    return Kernels(precision, device, Int8Linear if _int8_is_exact(127) else _seven_bit_linear, native)
 
 
 def _native_linear(dense: Dense, activation: Activation | None) -> Linear:

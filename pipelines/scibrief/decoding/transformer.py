@@ -1,23 +1,18 @@
 """The fast runtime for encoder-decoder Transformers."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 from scibrief.decoding.blocks import PackedStack
 from scibrief.decoding.cache import Cache
+from scibrief.decoding.encoder import FastEncoder, TokenIds
 from scibrief.decoding.kernels import Kernels
 from scibrief.decoding.search import Hypothesis, Search, beam_search
 from scibrief.decoding.vocabulary import OutputLayer, Shortlists
 from scibrief.decoding.weights import TransformerWeights
-
-TokenIds = Sequence[int]
-
-# Enough rows to pay for reading the weights, and few enough for the activations to stay in cache.
-_CPU_ENCODER_TOKENS = 512
 
 
 class FastTransformer:
@@ -26,10 +21,8 @@ class FastTransformer:
     ) -> None:
         """`common_tokens` turns on the shortlist (see vocabulary.py), and must cover the special tokens."""
         self.kernels = kernels
-        self.encoder, self.decoder = (
-            PackedStack(kernels, weights.encoder),
-            PackedStack(kernels, weights.decoder),
-        )
+        self.encoder = FastEncoder(weights.encoder, kernels)
+        self.decoder = PackedStack(kernels, weights.decoder)
         self.output = OutputLayer(kernels, weights.vocabulary, common_tokens)
 
     @torch.inference_mode()
@@ -58,23 +51,6 @@ class FastTransformer:
             for ids, hypotheses in zip(token_ids, found, strict=True)
         ]
 
-    def encode(self, sources: Sequence[TokenIds]) -> Tensor:
-        """The sources' states end to end, [tokens, width]: there is no padding."""
-        encoder, device, lengths = self.encoder, self.kernels.device, [len(source) for source in sources]
-        tokens = torch.tensor([token for source in sources for token in source], device=device)
-        x = encoder.embed(tokens, torch.cat([torch.arange(length) for length in lengths]).to(device))
-
-        def attend(projected: Tensor) -> Tensor:
-            attended = []
-            for part in projected.split(lengths):
-                query, key, value = part.view(1, len(part), 3, encoder.heads, -1).permute(2, 0, 3, 1, 4)
-                attended.append(scaled_dot_product_attention(query, key, value, scale=1.0)[0].transpose(0, 1))
-            return torch.cat(attended).flatten(1)
-
-        for attention, feed_forward in zip(encoder.self_attention, encoder.feed_forward, strict=True):
-            x = feed_forward(attention(x, attend))
-        return encoder.final_norm(x)
-
     def caches(self, articles: int, capacity: int) -> list[Cache]:
         shape = (articles, self.decoder.heads, capacity, self.decoder.width // self.decoder.heads)
         return [self.kernels.cache(shape) for _ in self.decoder.self_attention]
@@ -82,23 +58,13 @@ class FastTransformer:
     def _read(self, sources: Sequence[TokenIds]) -> list[Cache]:
         """Encode the sources into the keys and values that each decoder layer attends to."""
         caches = self.caches(len(sources), max(map(len, sources)))
-        for group in self._encoder_groups(sources):
-            states = self.encode([sources[article] for article in group])
+        for group in self.encoder.groups(sources):
+            states = self.encoder([sources[article] for article in group])
             for cache, project in zip(caches, self.decoder.source_keys_values, strict=True):
                 parts = project(states).split([len(sources[article]) for article in group])
                 for article, part in zip(group, parts, strict=True):
                     cache.fill(article, *part[None].chunk(2, dim=2))
         return caches
-
-    def _encoder_groups(self, sources: Sequence[TokenIds]) -> Iterator[range]:
-        first = tokens = 0
-        for article, source in enumerate(sources, start=1):
-            tokens += len(source)
-            if article == len(sources) or (
-                self.kernels.device.type == "cpu" and tokens >= _CPU_ENCODER_TOKENS
-            ):
-                yield range(first, article)
-                first, tokens = article, 0
 
 
 class _Decoder:

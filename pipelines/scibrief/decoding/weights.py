@@ -51,7 +51,8 @@ class Stack:
 
     tokens: Tensor  # [vocabulary, width]
     token_scale: float = 1.0
-    positions: Tensor  # [places, width], from place 0; add any constant such as BERT's token type here
+    positions: Tensor  # [places, width], from place 0
+    token_types: Tensor | None = None  # [types, width], added where the caller names each token's type
     embedding_norm: Norm | None
     layers: Sequence[Layer]
     heads: int

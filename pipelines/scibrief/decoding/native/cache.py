@@ -7,25 +7,28 @@ from torch import Tensor
 
 from scibrief.decoding.native.library import call
 
-HEAD_WIDTH = 64
-_TILE = 16
+_TILE = 32  # a multiple of the tile of either build
 
 
 class NativeCache:
     """A `Cache` in fp16. Nothing moves when articles finish: `slots` says where each one lies."""
 
     def __init__(self, shape: Sequence[int]) -> None:
-        articles, self.heads, capacity, head_width = shape
-        if head_width != HEAD_WIDTH:
-            raise ValueError(f"the kernel needs heads {HEAD_WIDTH} wide, not {head_width}")
+        articles, self.heads, capacity, self.head_width = shape
+        if not self.fits(shape):
+            raise ValueError(f"the kernel needs heads a multiple of {_TILE} wide, not {self.head_width}")
         self.capacity = -(-capacity // _TILE) * _TILE
         # Left uninitialised: the kernel discards the scores of unwritten places.
         self.keys, self.values = torch.empty(
-            2, articles, self.heads, self.capacity, HEAD_WIDTH, dtype=torch.half
+            2, articles, self.heads, self.capacity, self.head_width, dtype=torch.half
         )
         self.slots = torch.arange(articles)
         self.lengths = torch.zeros(articles, dtype=torch.long)  # by slot
         self.appended = 0
+
+    @staticmethod
+    def fits(shape: Sequence[int]) -> bool:
+        return shape[3] % _TILE == 0
 
     def fill(self, article: int, keys: Tensor, values: Tensor) -> None:
         self._store(self.slots[article : article + 1], 0, keys, values)
@@ -42,7 +45,14 @@ class NativeCache:
             mask = mask.float().view(articles, beams, self.appended).contiguous()
         out = queries.new_empty(articles * beams, width)
         tensors = (self.keys, self.values, queries, mask, out, self.slots, self.lengths)
-        sizes = (articles, beams, self._row_stride(queries, self.slots), self.heads, self.capacity)
+        sizes = (
+            articles,
+            beams,
+            self._row_stride(queries, self.slots),
+            self.heads,
+            self.head_width,
+            self.capacity,
+        )
         call("attend", *tensors, *sizes, torch.get_num_threads())
         return out
 
@@ -57,12 +67,12 @@ class NativeCache:
             stride,
         ):
             raise ValueError("the keys and values do not fit the cache")
-        sizes = (articles, start, count, stride, self.heads, self.capacity)
+        sizes = (articles, start, count, stride, self.heads, self.head_width, self.capacity)
         call("store", self.keys, self.values, keys, values, slots, *sizes)
 
     def _row_stride(self, x: Tensor, slots: Tensor) -> int:
         """The distance between rows, once it is sure that the kernel will read only what `x` holds."""
-        rows = x.view(-1, self.heads * HEAD_WIDTH)
+        rows = x.view(-1, self.heads * self.head_width)
         if x.dtype != torch.float32 or rows.stride(1) != 1 or len(rows) != len(slots) * x.shape[1]:
             raise ValueError("the kernel needs evenly spaced fp32 rows, as many for each article")
         return rows.stride(0)

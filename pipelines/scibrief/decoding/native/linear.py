@@ -3,12 +3,11 @@
 import torch
 from torch import Tensor
 
-from scibrief.decoding.native.library import call
+from scibrief.decoding.native.library import call, instruction_set
 from scibrief.decoding.weights import Activation, Dense
 
 BLOCK = 64
-COLUMNS = 16
-_LANE_NORM = 197.0  # with rounding (at most 2.83) under the 200 that linear.c counts on
+_LANE_NORM = 197.0  # with rounding (at most 2.83) under the 200 that int8_avx2.h counts on
 _ACTIVATION_CODES = {None: 0, "gelu": 1, "relu": 2}
 
 
@@ -18,17 +17,16 @@ class NativeInt8Linear:
         if not self.fits(dense):
             raise ValueError(f"the kernel cannot take a {self.outputs} by {self.inputs} matrix")
         weight = dense.weight.float()
-        lanes = weight.square().view(self.outputs, -1, BLOCK // 4, 4).sum(2).view(self.outputs, -1, 2).sum(2)
-        needed = torch.maximum(lanes.amax(1).sqrt() / _LANE_NORM, weight.abs().amax(1) / 127)
-        self.scales = needed.clamp_min(1e-30)
+        self.scales = _scales(weight)
         unsigned = (weight / self.scales[:, None]).round_().add_(128).to(torch.uint8)
-        self.packed = unsigned.view(-1, COLUMNS, self.inputs // 4, 4).transpose(1, 2).contiguous()
+        panels = unsigned.view(-1, call("panel_columns"), self.inputs // 4, 4)
+        self.packed = panels.transpose(1, 2).contiguous()
         self.bias = dense.bias.float().contiguous()
         self.activation = _ACTIVATION_CODES[activation]
 
     @staticmethod
     def fits(dense: Dense) -> bool:
-        return dense.weight.shape[0] % COLUMNS == 0 and dense.weight.shape[1] % BLOCK == 0
+        return dense.weight.shape[0] % call("panel_columns") == 0 and dense.weight.shape[1] % BLOCK == 0
 
     def __call__(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         rows = len(x)
@@ -42,3 +40,12 @@ class NativeInt8Linear:
         ):
             raise MemoryError("no memory for the quantized inputs")
         return out
+
+
+def _scales(weight: Tensor) -> Tensor:
+    """One for each output, as fine as the kernel's sums allow."""
+    needed = weight.abs().amax(1) / 127
+    if instruction_set() == "avx2":
+        lanes = weight.square().view(len(weight), -1, BLOCK // 4, 4).sum(2).view(len(weight), -1, 2).sum(2)
+        needed = torch.maximum(needed, lanes.amax(1).sqrt() / _LANE_NORM)
+    return needed.clamp_min(1e-30)

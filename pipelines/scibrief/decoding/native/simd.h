@@ -1,32 +1,74 @@
-// Small AVX2 helpers that the kernels share.
+// Vectors as wide as the build allows: AVX-512, or else AVX2.
 #pragma once
 
 #include <immintrin.h>
 #include <stdint.h>
+#include <string.h>
 
 #define UNROLL _Pragma("GCC unroll 16")
 
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+#ifdef __AVX512F__
+enum { LANES = 16 };
+typedef __m512 Floats;
+#define INTRINSIC(name) _mm512_##name
 
-static inline __m256 splat(float value) { return _mm256_set1_ps(value); }
+static inline float largest(Floats x) { return _mm512_reduce_max_ps(x); }
+static inline float total_of(Floats x) { return _mm512_reduce_add_ps(x); }
+#else
+enum { LANES = 8 };
+typedef __m256 Floats;
+#define INTRINSIC(name) _mm256_##name
 
-static inline float largest(__m256 x) {
+static inline float largest(Floats x) {
     x = _mm256_max_ps(x, _mm256_permute2f128_ps(x, x, 1));
     x = _mm256_max_ps(x, _mm256_permute_ps(x, 0x4E));
     return _mm256_max_ps(x, _mm256_permute_ps(x, 0xB1))[0];
 }
 
-static inline float total_of(__m256 x) {
+static inline float total_of(Floats x) {
     x += _mm256_permute2f128_ps(x, x, 1);
     x += _mm256_permute_ps(x, 0x4E);
     return (x + _mm256_permute_ps(x, 0xB1))[0];
 }
+#endif
+
+typedef int32_t Integers __attribute__((vector_size(4 * LANES)));
+typedef long long Halves __attribute__((vector_size(2 * LANES)));
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static inline Floats splat(float value) { return INTRINSIC(set1_ps)(value); }
+static inline Floats load(const float *from) { return INTRINSIC(loadu_ps)(from); }
+static inline void save(float *to, Floats x) { INTRINSIC(storeu_ps)(to, x); }
+static inline Floats maximum(Floats a, Floats b) { return INTRINSIC(max_ps)(a, b); }
+static inline Integers rounded(Floats x) { return (Integers)INTRINSIC(cvtps_epi32)(x); }
+
+static inline Floats clamp(Floats x, float limit) {
+    return INTRINSIC(min_ps)(maximum(x, splat(-limit)), splat(limit));
+}
+
+static inline Floats load_halves(const uint16_t *from) {
+    Halves halves;
+    memcpy(&halves, from, sizeof halves);
+    return INTRINSIC(cvtph_ps)(halves);
+}
+
+static inline void save_halves(uint16_t *to, Floats x) {
+    Halves halves = INTRINSIC(cvtps_ph)(clamp(x, 65504.0f), _MM_FROUND_TO_NEAREST_INT);
+    memcpy(to, &halves, sizeof halves);
+}
+
+static inline int32_t four_bytes(const void *from) {
+    int32_t word;
+    memcpy(&word, from, 4);
+    return word;
+}
 
 // e^x to about four digits. The clamp keeps later products clear of slow subnormal numbers.
-static inline __m256 exponential(__m256 x) {
-    x = _mm256_min_ps(_mm256_max_ps(x, splat(-50.0f)), splat(50.0f));
-    __m256i twos = _mm256_cvtps_epi32(x * 1.44269504f);
-    __m256 rest = x - _mm256_cvtepi32_ps(twos) * 0.69314718f;
-    __m256 series = 1.0f + rest * (1.0f + rest * (0.5f + rest * (1.0f / 6 + rest * (1.0f / 24))));
-    return _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(series), _mm256_slli_epi32(twos, 23)));
+static inline Floats exponential(Floats x) {
+    x = clamp(x, 50.0f);
+    Integers twos = rounded(x * 1.44269504f);
+    Floats rest = x - __builtin_convertvector(twos, Floats) * 0.69314718f;
+    Floats series = 1.0f + rest * (1.0f + rest * (0.5f + rest * (1.0f / 6 + rest * (1.0f / 24))));
+    return (Floats)((Integers)series + (twos << 23));
 }
