@@ -36,7 +36,7 @@ class Engine:
         plan = task.build_optimizer(model, total_steps)
         self._optimizer = plan.optimizer
         self._schedules = list(zip(plan.optimizer.param_groups, plan.learning_rates, strict=True))
-        bf16 = _uses_bf16(config.engine.precision, device)
+        bf16 = _uses_bf16(config.engine.precision, task, device)
         self.precision = "bf16" if bf16 else "fp32"
 
         os.environ["LOCAL_RANK"] = str(device.index or 0)  # DeepSpeed takes it for the GPU's number
@@ -184,13 +184,13 @@ def deepspeed_config(config: TrainConfig, bf16: bool, trained_size: int) -> dict
     return settings
 
 
-def _uses_bf16(precision: str, device: torch.device) -> bool:
+def _uses_bf16(precision: str, task: TrainingTask, device: torch.device) -> bool:
     if precision != "auto":
         return precision == "bf16"
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False) and not task.prefers_fp32_on_cpu
     # Nodes can differ, and the ranks must agree.
     everywhere = torch.tensor(int(native), device=device)
     dist.all_reduce(everywhere, dist.ReduceOp.MIN)

@@ -31,6 +31,9 @@ class OptimizerPlan:
 class TrainingTask(ABC):
     """Cheap to build and to pickle: weights load in `build_model`, not before."""
 
+    # Set by a task with CPU kernels of its own, which take fp32 and are faster than bf16.
+    prefers_fp32_on_cpu = False
+
     @abstractmethod
     def encode(self, article: Article) -> list[Example]:
         """The article's training pairs: none if it lacks an abstract or a reference summary."""

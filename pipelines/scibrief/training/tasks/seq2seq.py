@@ -29,6 +29,7 @@ class Seq2SeqTask(SummarizationTask):
     ) -> None:
         super().__init__(settings, optimizer, seed)
         self.settings = settings
+        self.prefers_fp32_on_cpu = bool(settings.lora and settings.lora.int8_base)
         if settings.scratch:
             self.tokenizer = learn_byte_pairs(texts(), settings.scratch.vocabulary)
             places = max(settings.max_input_tokens, settings.max_target_tokens)

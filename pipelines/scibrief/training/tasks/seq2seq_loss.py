@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -61,7 +62,12 @@ class PackedBartLoss(nn.Module):
         return layer.final_layer_norm(states + self._drop(layer.fc2(layer.activation_fn(layer.fc1(states)))))
 
     def _drop(self, states: Tensor) -> Tensor:
-        return F.dropout(states, self.dropout, self.training)
+        if not (self.training and self.dropout and states.is_cpu) or states.numel() % 4:
+            return F.dropout(states, self.dropout, self.training)
+        # A CPU draws random numbers one by one, so each is cut into four.
+        draws = torch.empty(states.numel() // 4, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        kept = draws.view_as(states) >= int(self.dropout * 2**16) - 2**15
+        return states * kept.to(states.dtype).div_(1 - self.dropout)
 
 
 def _attention(
