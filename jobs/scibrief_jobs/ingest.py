@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scibrief.errors import ScibriefError
-from scibrief.formats.splits import SplitSettings
+from scibrief.formats.ingested.splits import SplitSettings
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
 from scibrief_jobs.summary_options import Address
 
 if TYPE_CHECKING:
-    from scibrief.formats.manifest import Manifest
+    from scibrief.formats.ingested.manifest import Manifest
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def ingest(
 
 
 def _closing_lines(manifest: "Manifest", folder: str) -> list[str]:
-    from scibrief.formats.manifest import REJECTS, REPEATS
+    from scibrief.formats.ingested.manifest import REJECTS, REPEATS
 
     splits = ", ".join(f"{count:,} {split}" for split, count in manifest.splits.items())
     lines = [f"Ingested {manifest.articles:,} articles into {folder}: {splits}."]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scibrief.formats.cells import Rows
-from scibrief.formats.content import numbered_lines
+from scibrief.formats.files.content import numbered_lines
+from scibrief.formats.syntax.cells import Rows
 
 HEADER = ["id", "title", "abstract", "year"]
 ROWS = [

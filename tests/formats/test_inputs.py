@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.ingested.manifest import FORMAT
+from scibrief.formats.ingested.splits import SplitSettings
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records, require_readable
-from scibrief.formats.manifest import FORMAT
-from scibrief.formats.splits import SplitSettings
 from scibrief.formats.tables import records_to_table, table_to_records
 from scibrief.records import Article
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scibrief.formats.json_items import json_items
 from scibrief.formats.problems import MAX_FIELD_CHARS, MAX_NESTING, MAX_RECORD_CHARS
+from scibrief.formats.syntax.json_items import json_items
 
 
 def line(record_id, **fields):

@@ -23,7 +23,7 @@ def names(*inputs, **options):
 
 
 def test_a_folder_gives_its_data_in_order_and_mentions_the_rest(caplog, monkeypatch):
-    monkeypatch.setattr("scibrief.formats.listing.log.handlers", [caplog.handler])
+    monkeypatch.setattr("scibrief.formats.files.listing.log.handlers", [caplog.handler])
     assert names("data/") == DATA
     assert all(name in caplog.text for name in ["README.md", ".hidden.csv", "manifest.json"])
 

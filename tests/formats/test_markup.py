@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scibrief.formats.boilerplate import abstract_content
-from scibrief.formats.markup import read_markup
+from scibrief.formats.fields.boilerplate import abstract_content
+from scibrief.formats.fields.markup import read_markup
 from scibrief.text.cleaning import clean_text, tidy
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.ingested.shards import ShardWriter
+from scibrief.formats.ingested.splits import SPLITS, SplitSettings
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
-from scibrief.formats.shards import ShardWriter
-from scibrief.formats.splits import SPLITS, SplitSettings
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article
 from scibrief.stages.ingest.job import ingest

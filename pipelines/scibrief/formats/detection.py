@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Protocol
 
-from scibrief.formats import delimited, json_records, parquet
-from scibrief.formats.content import Content
+from scibrief.formats.catalogues import delimited, json_records, parquet
+from scibrief.formats.files.content import Content
 from scibrief.formats.problems import Unreadable
 from scibrief.records import Article, BrokenRecord
 

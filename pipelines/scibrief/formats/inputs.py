@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from scibrief.errors import ScibriefError
-from scibrief.formats.content import Content
 from scibrief.formats.detection import find_reader
-from scibrief.formats.listing import InputFile, expand_inputs
+from scibrief.formats.fields.rows import to_broken
+from scibrief.formats.files.content import Content
+from scibrief.formats.files.listing import InputFile, expand_inputs
 from scibrief.formats.options import ReadOptions
 from scibrief.formats.problems import Unreadable
-from scibrief.formats.rows import to_broken
 from scibrief.records import Article, BrokenRecord, Source
 
 __all__ = ["InputFile", "ReadOptions", "expand_inputs", "read_records", "require_readable"]

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from scibrief.formats.ingested.splits import SplitSettings
 from scibrief.formats.inputs import ReadOptions
-from scibrief.formats.splits import SplitSettings
 from scibrief.settings import Settings
 from scibrief.training.tasks import ModelSettings, OptimizerSettings
 

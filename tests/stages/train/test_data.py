@@ -3,8 +3,8 @@ import json
 import pytest
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.ingested.splits import SplitSettings
 from scibrief.formats.inputs import ReadOptions
-from scibrief.formats.splits import SplitSettings
 from scibrief.stages.ingest.job import ingest
 from scibrief.stages.train.data import fetch_shard, list_sources, prepare_data, training_texts
 from scibrief.training.config_file import load_config

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.manifest import FORMAT, MANIFEST, REJECTS, REPEATS, UNFINISHED
-from scibrief.formats.shards import SHARD_PATTERN
-from scibrief.formats.splits import SPLITS
+from scibrief.formats.ingested.manifest import FORMAT, MANIFEST, REJECTS, REPEATS, UNFINISHED
+from scibrief.formats.ingested.shards import SHARD_PATTERN
+from scibrief.formats.ingested.splits import SPLITS
 from scibrief.formats.storage import absolute_uri
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.resumable.lock import exclusive

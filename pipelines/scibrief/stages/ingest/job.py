@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.ingested.manifest import MANIFEST, REJECTS, REPEATS, IngestedFile, Manifest
+from scibrief.formats.ingested.shards import ShardWriter
+from scibrief.formats.ingested.splits import SPLITS, SplitSettings
 from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, require_readable
-from scibrief.formats.manifest import MANIFEST, REJECTS, REPEATS, IngestedFile, Manifest
-from scibrief.formats.shards import ShardWriter
-from scibrief.formats.splits import SPLITS, SplitSettings
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article
 from scibrief.stages.cluster import ray_session

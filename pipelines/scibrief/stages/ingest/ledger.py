@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from scibrief.formats.manifest import Shard
+from scibrief.formats.ingested.manifest import Shard
 from scibrief.formats.tables import table_to_records
 from scibrief.identity import record_key
 from scibrief.records import BrokenRecord

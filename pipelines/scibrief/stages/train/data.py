@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import ray.data
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.ingested.manifest import read_manifest
+from scibrief.formats.ingested.splits import SPLITS, Split
 from scibrief.formats.inputs import InputFile, expand_inputs, read_records, require_readable
-from scibrief.formats.manifest import read_manifest
-from scibrief.formats.splits import SPLITS, Split
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article, BrokenRecord
 from scibrief.stages.reading import read_dataset

@@ -2,7 +2,7 @@
 
 import re
 
-from scibrief.formats.markup import StyledText
+from scibrief.formats.fields.markup import StyledText
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:no abstract(?: is)?(?: available| provided| found)?(?: for this \w+)?|not available"

@@ -5,8 +5,8 @@ import json
 from pyarrow import fs
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.ingested.splits import Split, SplitSettings
 from scibrief.formats.options import ReadOptions
-from scibrief.formats.splits import Split, SplitSettings
 from scibrief.formats.storage import resolve
 from scibrief.settings import Settings
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from scibrief.formats.columns import find_columns, missing_fields, unknown_columns, with_sentence_list
-from scibrief.formats.content import Content
-from scibrief.formats.manifest import FORMAT, FORMAT_VERSION, newer_version_message
+from scibrief.formats.fields.columns import find_columns, missing_fields, unknown_columns, with_sentence_list
+from scibrief.formats.fields.rows import to_record
+from scibrief.formats.files.content import Content
+from scibrief.formats.ingested.manifest import FORMAT, FORMAT_VERSION, newer_version_message
 from scibrief.formats.problems import Unreadable
-from scibrief.formats.rows import to_record
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article, BrokenRecord, Source
 

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from scibrief.formats.manifest import FORMAT, FORMAT_VERSION, Shard
-from scibrief.formats.splits import Split
+from scibrief.formats.ingested.manifest import FORMAT, FORMAT_VERSION, Shard
+from scibrief.formats.ingested.splits import Split
 from scibrief.formats.tables import ARTICLE_SCHEMA
 
 SHARD_PATTERN = "part-*.parquet"

@@ -12,8 +12,8 @@ from pathlib import Path
 from pyarrow import fs
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.manifest import MANIFEST, UNFINISHED, read_manifest
-from scibrief.formats.splits import SPLITS
+from scibrief.formats.ingested.manifest import MANIFEST, UNFINISHED, read_manifest
+from scibrief.formats.ingested.splits import SPLITS
 from scibrief.formats.storage import absolute_uri, resolve
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from scibrief.formats.content import Line
+from scibrief.formats.files.content import Line
 from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_record
 
 _QUOTED_TEXT = re.compile(r'(?:[^"]++|"")*+')

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from scibrief.formats.encoding import decode, decode_loosely
-from scibrief.formats.listing import InputFile
+from scibrief.formats.files.encoding import decode, decode_loosely
+from scibrief.formats.files.listing import InputFile
 from scibrief.formats.options import ReadOptions
 from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_record
 from scibrief.formats.storage import resolve

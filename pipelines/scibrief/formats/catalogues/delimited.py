@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, islice
 
-from scibrief.formats.cells import Rows
-from scibrief.formats.columns import Columns, find_columns, missing_fields, plain_name, unknown_columns
-from scibrief.formats.content import Content, numbered_lines
+from scibrief.formats.fields.columns import Columns, find_columns, missing_fields, plain_name, unknown_columns
+from scibrief.formats.fields.rows import to_broken, to_record
+from scibrief.formats.files.content import Content, numbered_lines
 from scibrief.formats.problems import Unreadable
-from scibrief.formats.rows import to_broken, to_record
+from scibrief.formats.syntax.cells import Rows
 from scibrief.records import Article, BrokenRecord, Source
 
 # Tab comes first, so that a table of one column is not cut at the commas of its sentences.

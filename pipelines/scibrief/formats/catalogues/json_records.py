@@ -8,18 +8,18 @@ from decimal import Decimal
 from itertools import accumulate
 from typing import Any
 
-from scibrief.formats.columns import (
+from scibrief.formats.fields.columns import (
     Columns,
     find_columns,
     missing_fields,
     unknown_columns,
     with_sentence_list,
 )
-from scibrief.formats.content import Content, numbered_lines
-from scibrief.formats.json_items import STRING, json_items
+from scibrief.formats.fields.rows import describe_kind, to_broken, to_record
+from scibrief.formats.files.content import Content, numbered_lines
 from scibrief.formats.options import FieldName, ReadOptions
 from scibrief.formats.problems import MAX_NESTING, Unreadable
-from scibrief.formats.rows import describe_kind, to_broken, to_record
+from scibrief.formats.syntax.json_items import STRING, json_items
 from scibrief.records import Article, BrokenRecord, Source
 
 _Row = dict[str, Any]

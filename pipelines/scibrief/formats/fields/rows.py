@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 
-from scibrief.formats.boilerplate import abstract_content
-from scibrief.formats.columns import Columns
-from scibrief.formats.encoding import BAD_BYTE
-from scibrief.formats.markup import read_markup
+from scibrief.formats.fields.boilerplate import abstract_content
+from scibrief.formats.fields.columns import Columns
+from scibrief.formats.fields.markup import read_markup
+from scibrief.formats.files.encoding import BAD_BYTE
 from scibrief.formats.problems import MAX_FIELD_CHARS, Unreadable
 from scibrief.identity import bare_doi, stable_hash
 from scibrief.records import Article, BrokenRecord, Source, Span

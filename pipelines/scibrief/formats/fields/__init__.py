@@ -1,0 +1,1 @@
+"""From the raw values of a record to the clean fields of an Article."""
