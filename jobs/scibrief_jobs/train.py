@@ -27,7 +27,9 @@ def train(
 
     settings = load_config(config, overrides or ())
     if not all(map(importlib.util.find_spec, ["deepspeed", "tensorboard"])):
-        raise ScibriefError("training needs DeepSpeed and TensorBoard: pip install 'scibrief[train]'")
+        raise ScibriefError(
+            "training needs DeepSpeed and TensorBoard: install scibrief with its train extra, as in pip install '.[train]'"
+        )
 
     from scibrief.stages.train.job import train as run
 

@@ -11,6 +11,7 @@ from scibrief.guard import prose
 from scibrief.guard.claims import DROPPED_HEDGE, DROPPED_NEGATION, Claims
 from scibrief.guard.fallback import best_sentence
 from scibrief.guard.support import Evidence
+from scibrief.text.casing import Casing
 from scibrief.text.cleaning import clean_text, plain
 from scibrief.text.marked import MarkedText
 from scibrief.text.sentences import count_words, is_complete, split_sentences
@@ -77,6 +78,10 @@ class Editor:
         return Evidence(f"{self._title_text} . {self._abstract_text}")
 
     @cached_property
+    def _casing(self) -> Casing:
+        return Casing(self._title_text, self._abstract_text)
+
+    @cached_property
     def _claims(self) -> Claims:
         return Claims(self._abstract_text)
 
@@ -135,7 +140,7 @@ class Editor:
             return Rejection("repeats_title", "the title again")
         if not self._is_whole(sentence):
             return Rejection("incomplete_sentence", "no whole sentence in")
-        restored = self.spelling.restore(sentence)
+        restored = self.spelling.restore(self._casing.restore(sentence))
         if faults := self._evidence.unsupported(restored.text):
             terms = ", ".join(f'"{fault.term}"' for fault in faults)
             return Rejection(f"unsupported_{faults[0].kind}", f"the article lacks {terms} in")
