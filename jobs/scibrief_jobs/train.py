@@ -28,7 +28,7 @@ def train(
     settings = load_config(config, overrides or ())
     if not all(map(importlib.util.find_spec, ["deepspeed", "tensorboard"])):
         raise ScibriefError(
-            "training needs DeepSpeed and TensorBoard: install scibrief with its train extra, as in pip install '.[train]'"
+            "training needs DeepSpeed and TensorBoard: in scibrief's folder, pip install '.[train]'"
         )
 
     from scibrief.stages.train.job import train as run
