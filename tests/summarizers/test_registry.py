@@ -9,7 +9,7 @@ from transformers import T5Config, T5ForConditionalGeneration
 from scibrief import Article, ScibriefError, load_summarizer
 from scibrief.summarizers.folder import Manifest, PromptFormat, write_manifest
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.registry import describe_model
+from scibrief.summarizers.registry import describe_model, with_words
 from scibrief.summarizers.seq2seq.fast import FastMethod
 from scibrief.summarizers.seq2seq.general import GeneralMethod
 from tests.tiny_models import byte_tokenizer, tiny_model
@@ -107,3 +107,17 @@ def test_lead_2_needs_neither_torch_nor_ray():
         "import sys, scibrief; scibrief.load_summarizer('lead-2'); print({'torch', 'ray'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("kind", ["bart", "t5", "lead-2"])
+def test_another_length_is_as_if_loaded_with_it(kind, tiny_bart, tmp_path):
+    if kind == "t5":
+        sizes = {"vocab_size": 261, "d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
+        T5ForConditionalGeneration(T5Config(**sizes, decoder_start_token_id=0)).save_pretrained(tmp_path)
+        byte_tokenizer().save_pretrained(tmp_path)
+    model = {"bart": tiny_bart, "t5": tmp_path}.get(kind, kind)
+    summarizer = load_summarizer(model, words=12, beams=2)
+    before = summarizer.summarize_with_drafts(ARTICLES[:1])
+    shorter = with_words(summarizer, 6).summarize_with_drafts(ARTICLES[:1])
+    assert shorter == load_summarizer(model, words=6, beams=2).summarize_with_drafts(ARTICLES[:1])
+    assert shorter != before == summarizer.summarize_with_drafts(ARTICLES[:1])

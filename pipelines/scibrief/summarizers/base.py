@@ -43,8 +43,11 @@ class Summarizer:
     A method whose `verbatim` attribute is true only copies whole sentences, which are printed as they are.
     """
 
-    def __init__(self, method: Method, settings: SummarySettings, name: str, version: str) -> None:
+    def __init__(
+        self, method: Method, settings: SummarySettings, name: str, version: str, fingerprint: str = ""
+    ) -> None:
         self.method, self.settings, self.name, self.version = method, settings, name, version
+        self.fingerprint = fingerprint  # the part of the version that settings do not change
 
     def summarize(self, articles: Sequence[Article]) -> list[Blurb]:
         """One blurb for each article, in order. A bad article gives a `failed` blurb, never an exception."""

@@ -4,13 +4,16 @@ import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scibrief.identity import stable_hash
 from scibrief.summarizers.base import Summarizer
 from scibrief.summarizers.lead import Lead
 from scibrief.summarizers.method import Method, SummarySettings
 from scibrief.summarizers.sources import ModelSource, check_summarizer, resolve_model
+
+if TYPE_CHECKING:
+    from scibrief.summarizers.seq2seq.neural import NeuralMethod
 
 _BUILT_IN: dict[str, Callable[[SummarySettings], Method]] = {"lead-2": Lead}
 # By a manifest's kind: the module whose `load_method(source, settings, device)` builds the method.
@@ -53,7 +56,19 @@ def load_summarizer(
     else:
         module = importlib.import_module(_NEURAL[source.manifest.kind if source.manifest else "seq2seq"])
         method = module.load_method(source, checked, device)
-    return Summarizer(method, checked, name, _describe(name, source, checked).version)
+    fingerprint = _fingerprint(name, source)
+    return Summarizer(method, checked, name, _version(fingerprint, checked), fingerprint)
+
+
+def with_words(summarizer: Summarizer, words: int) -> Summarizer:
+    """As if loaded with this length, but at once, and sharing the weights."""
+    name, fingerprint = summarizer.name, summarizer.fingerprint
+    settings = SummarySettings.checked(summarizer.settings.model_dump() | {"words": words})
+    if name in _BUILT_IN:
+        method = _BUILT_IN[name](settings)
+    else:
+        method = cast("NeuralMethod", summarizer.method).with_words(words)
+    return Summarizer(method, settings, name, _version(fingerprint, settings), fingerprint)
 
 
 def _find(name: str) -> ModelSource | None:
@@ -64,8 +79,16 @@ def _find(name: str) -> ModelSource | None:
     return source
 
 
+def _fingerprint(name: str, source: ModelSource | None) -> str:
+    return source.fingerprint() if source else name
+
+
+def _version(fingerprint: str, settings: SummarySettings) -> str:
+    return stable_hash([fingerprint, settings.model_dump()])
+
+
 def _describe(name: str, source: ModelSource | None, settings: SummarySettings) -> ModelInfo:
-    version = stable_hash([source.fingerprint() if source else name, settings.model_dump()])
+    version = _version(_fingerprint(name, source), settings)
     if source is None:
         return ModelInfo(name, version, False, _PYTHON_BYTES)
     # While it loads, a process holds the weights as read and as packed.

@@ -1,7 +1,8 @@
 """A summarization method on the fast runtime."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from scibrief.decoding.kernels import choose_device, choose_kernels
 from scibrief.decoding.search import Search
@@ -38,7 +39,8 @@ class FastMethod(NeuralMethod):
         # fp32 is the reference, so it takes no shortcut.
         shortlisted = settings.precision != "fp32" and max(token or 0 for token in special) < COMMON_TOKENS
         self.runtime = FastTransformer(weights, kernels, COMMON_TOKENS if shortlisted else None)
-        min_tokens, max_tokens = token_limits(settings.words, len(weights.decoder.positions))
+        self._places = len(weights.decoder.positions)
+        min_tokens, max_tokens = token_limits(settings.words, self._places)
         self.search = Search(
             beams=settings.beams,
             min_tokens=min_tokens,
@@ -48,6 +50,12 @@ class FastMethod(NeuralMethod):
             first_token=special.first,
             length_penalty=manifest.length_penalty,
         )
+
+    def with_words(self, words: int) -> Self:
+        other = super().with_words(words)
+        min_tokens, max_tokens = token_limits(words, self._places)
+        other.search = replace(self.search, min_tokens=min_tokens, max_tokens=max_tokens)
+        return other
 
     def generate(self, sources: Sequence[list[int]], articles: Sequence[Article]) -> list[list[list[int]]]:
         shortlists = [

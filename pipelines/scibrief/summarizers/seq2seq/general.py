@@ -1,7 +1,7 @@
 """A summarization method on transformers' `generate`, for models that the fast runtime does not know."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from scibrief.decoding.kernels import FLOAT_TYPES, choose_device
 from scibrief.errors import UsageError
@@ -25,9 +25,8 @@ class GeneralMethod(NeuralMethod):
         self.model = model.to(place, FLOAT_TYPES.get(settings.precision, FLOAT_TYPES["fp32"]))
         # The model's own limits would compete with ours.
         self.model.generation_config.update(min_length=None, max_length=None)
-        min_tokens, max_tokens = token_limits(
-            settings.words, getattr(model.config, "max_position_embeddings", 512)
-        )
+        self._places = getattr(model.config, "max_position_embeddings", 512)
+        min_tokens, max_tokens = token_limits(settings.words, self._places)
         self.options: dict[str, Any] = {
             "do_sample": False,
             "num_beams": settings.beams,
@@ -38,6 +37,12 @@ class GeneralMethod(NeuralMethod):
         }
         if settings.beams > 1:
             self.options |= {"length_penalty": manifest.length_penalty, "early_stopping": True}
+
+    def with_words(self, words: int) -> Self:
+        other = super().with_words(words)
+        min_tokens, max_tokens = token_limits(words, self._places)
+        other.options = self.options | {"min_new_tokens": min_tokens, "max_new_tokens": max_tokens}
+        return other
 
     def generate(self, sources: Sequence[list[int]], articles: Sequence[Article]) -> list[list[list[int]]]:
         batch = self.tokenizer.pad({"input_ids": list(sources)}, return_tensors="pt").to(self.model.device)

@@ -1,9 +1,10 @@
 """What the two ways of running an encoder-decoder model share: prompts, length limits and batches."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import torch
 
@@ -29,6 +30,12 @@ class NeuralMethod(ABC):
             settings,
             batch_size,
         )
+
+    def with_words(self, words: int) -> Self:
+        """The same weights, aiming for another length."""
+        other = copy.copy(self)
+        other.settings = self.settings.model_copy(update={"words": words})
+        return other
 
     def draft(self, articles: Sequence[Article]) -> list[Draft]:
         layout, words = self.manifest.prompt, self.settings.words
