@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.mirror import local_copy
 from scibrief.identity import stable_hash
 from scibrief.summarizers.folder import (
     ADAPTER_WEIGHTS_NAME,
@@ -52,6 +53,8 @@ def resolve_model(name: str, revision: str | None = None) -> ModelSource:
         if not DEFAULT_FOLDER.exists():
             return resolve_model("facebook/bart-large-cnn")
         folder, revision = DEFAULT_FOLDER, None
+    elif "://" in name:
+        folder, revision = local_copy(name), None
     elif Path(name).expanduser().is_dir():
         folder, revision = Path(name).expanduser().resolve(), None
     elif _HUB_ID.fullmatch(name):

@@ -45,7 +45,7 @@ class SummarizationTask(TrainingTask):
                     f"so model.kind must be {source.manifest.kind}"
                 )
             # Workers have another working directory, and may be on another machine.
-            is_portable = source.revision is not None or settings.base == "default"
+            is_portable = source.revision is not None or settings.base == "default" or "://" in settings.base
             self._pinned_base = (settings.base if is_portable else str(source.folder), source.revision)
 
     def find_base(self) -> ModelSource | None:
