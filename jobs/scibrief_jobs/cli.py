@@ -15,6 +15,7 @@ from scibrief_jobs.evaluate import evaluate
 from scibrief_jobs.export import export
 from scibrief_jobs.ingest import ingest
 from scibrief_jobs.inspect import inspect
+from scibrief_jobs.link import link
 from scibrief_jobs.summarize import summarize
 from scibrief_jobs.train import train
 
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, train, evaluate, export):
+for command in (inspect, ingest, summarize, link, train, evaluate, export):
     app.command()(command)
 
 

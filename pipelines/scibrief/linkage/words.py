@@ -14,8 +14,8 @@ def content_words(text: str) -> list[str]:
 
 
 def unknown_share(text: str) -> float:
-    """The share of words that the dictionary lacks. Numbers and stray letters are lacking; so is no word."""
-    words = lower_words(text)
+    """The share of words that the dictionary lacks. Numbers are not words; stray letters are lacking."""
+    words = [word for word in lower_words(text) if not word.isdigit()]
     known = sum(word in ("a", "i") or (len(word) > 1 and is_english(word)) for word in words)
     return 1 - known / len(words) if words else 1.0
 

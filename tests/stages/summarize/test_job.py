@@ -5,7 +5,8 @@ import pytest
 from tests.catalogues import article, read_lines, write_catalogue
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.stages.summarize import intake, output
+from scibrief.stages.resumable import output
+from scibrief.stages.summarize import intake
 from scibrief.stages.summarize.job import SummarizeJob, run_job
 from scibrief.stages.summarize.output import Output
 from scibrief.summarizers.method import SummarySettings

@@ -45,7 +45,7 @@ def recognises(content: Content) -> bool:
 
 def read(content: Content) -> Iterator[Article | BrokenRecord]:
     _require_columns(content)
-    for position, row in _rows(content):
+    for position, row in json_rows(content):
         source = Source(content.file.name, position)
         if isinstance(row, Unreadable):
             yield to_broken(row, source)
@@ -69,7 +69,7 @@ def _require_columns(content: Content) -> None:
     keys: dict[str, None] = {}
     has_unclaimed_prose = False
     with suppress(Unreadable):  # Reading meets the same damage, and reports it in its place.
-        for _, row in _rows(content):
+        for _, row in json_rows(content):
             if isinstance(row, Unreadable):
                 continue
             columns = _columns(row, content.options)
@@ -91,7 +91,7 @@ def _is_prose(value: object) -> bool:
     return isinstance(value, str) and value.count(" ") + 1 >= _PROSE_WORDS
 
 
-def _rows(content: Content) -> Iterator[tuple[int, _Row | Unreadable]]:
+def json_rows(content: Content) -> Iterator[tuple[int, _Row | Unreadable]]:
     if _is_one_document(_PREAMBLE.sub("", content.head_text)):
         for number, item in enumerate(json_items(content.text()), 1):
             yield number, _parse(item)

@@ -78,8 +78,8 @@ class Pages:
 
 
 class Journal:
-    def __init__(self, folder: Location) -> None:
-        self.folder = folder
+    def __init__(self, folder: Location, page_rows: int = PAGE_ROWS) -> None:
+        self.folder, self.page_rows = folder, page_rows
         self.tasks = self.pages("tasks")
         self.results = self.pages("results")
         self._plan = folder / "plan.json"
@@ -100,10 +100,10 @@ class Journal:
         self.folder.delete()
 
     def read_tasks(self, numbers: range, task_count: int) -> pa.Table:
-        first = numbers.start - numbers.start % PAGE_ROWS
+        first = numbers.start - numbers.start % self.page_rows
         pages = [
-            self.tasks.read(range(start, min(start + PAGE_ROWS, task_count)))
-            for start in range(first, numbers.stop, PAGE_ROWS)
+            self.tasks.read(range(start, min(start + self.page_rows, task_count)))
+            for start in range(first, numbers.stop, self.page_rows)
         ]
         return pa.concat_tables(pages).slice(numbers.start - first, len(numbers))
 

@@ -67,6 +67,10 @@ class Location:
         except FileNotFoundError:
             return None
 
+    def open_for_writing(self) -> Any:
+        """For a draft too large to hold in memory, which is moved into place afterwards."""
+        return self.filesystem.open_output_stream(self.path, compression=None, buffer_size=2**20)
+
     def write(self, content: bytes) -> None:
         """All or nothing, whenever the process dies."""
         # An object store shows an object only once it is complete; a disk needs a rename for that.

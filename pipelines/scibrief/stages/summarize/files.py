@@ -3,25 +3,20 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from typing import Any, BinaryIO
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.writing import GROUP_ROWS, unescape_formula, write_csv, write_json_lines, write_parquet
 from scibrief.records import Blurb
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.summarize.rows import BLURB_SCHEMA, FIELDS, Row
 
-_GROUP_ROWS = 8192
-# A spreadsheet runs a cell that starts like this. Apostrophes are matched too, so that text which
-# already looks escaped is escaped again, and taking one apostrophe away always restores it.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _BLURB = TypeAdapter(Blurb)
 
 
@@ -31,7 +26,7 @@ class BlurbFormat:
     read: Callable[[BinaryIO], Iterator[Row]]
 
     def save(self, rows: Iterable[Row], file: Location) -> None:
-        with file.filesystem.open_output_stream(file.path, compression=None, buffer_size=2**20) as stream:
+        with file.open_for_writing() as stream:
             self.write(rows, stream)
 
     def load(self, file: Location) -> Iterator[Blurb]:
@@ -64,30 +59,18 @@ def _cause(error: Exception) -> str:
     return "the file is not UTF-8" if isinstance(error, UnicodeDecodeError) else str(error)
 
 
-def _write_json_lines(rows: Iterable[Row], stream: BinaryIO) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for row in rows:
-        # JSON allows these three raw, but many readers of lines split on them.
-        line = (
-            encode(row).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        )
-        stream.write(f"{line}\n".encode())
-
-
 def _read_json_lines(stream: BinaryIO) -> Iterator[Row]:
     return (json.loads(line) for line in io.TextIOWrapper(stream, "utf-8-sig") if line.strip())
 
 
 def _write_csv(rows: Iterable[Row], stream: BinaryIO) -> None:
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    stream.write("\ufeff".encode())
-    with io.TextIOWrapper(stream, "utf-8", newline="") as text:
-        writer = csv.writer(text)
-        writer.writerow(FIELDS)
-        for row in rows:
-            source = row["source"] and "{file}:{position}".format_map(row["source"])
-            cells = row | {"flags": " ".join(row["flags"]), "source": source}
-            writer.writerow(_escaped(cells[name] or "") for name in FIELDS)
+    write_csv(FIELDS, map(_cells, rows), stream)
+
+
+def _cells(row: Row) -> list[str]:
+    source = row["source"] and "{file}:{position}".format_map(row["source"])
+    cells = row | {"flags": " ".join(row["flags"]), "source": source}
+    return [cells[name] or "" for name in FIELDS]
 
 
 def _read_csv(stream: BinaryIO) -> Iterator[Row]:
@@ -98,7 +81,7 @@ def _read_csv(stream: BinaryIO) -> Iterator[Row]:
     for cells in filter(any, lines):
         if len(cells) != len(header):
             raise ValueError(f"{len(cells)} cells under {len(header)} columns")
-        row: Row = dict(zip(header, map(_unescaped, cells), strict=True))
+        row: Row = dict(zip(header, map(unescape_formula, cells), strict=True))
         file, _, position = row["source"].rpartition(":")
         yield row | {
             **{name: row[name] or None for name in ("doi", "reason", "detail")},
@@ -107,26 +90,11 @@ def _read_csv(stream: BinaryIO) -> Iterator[Row]:
         }
 
 
-def _escaped(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unescaped(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
-
-
-def _write_parquet(rows: Iterable[Row], stream: BinaryIO) -> None:
-    rows = iter(rows)
-    with pq.ParquetWriter(stream, BLURB_SCHEMA, compression="zstd") as writer:
-        while group := list(islice(rows, _GROUP_ROWS)):
-            writer.write_table(pa.Table.from_pylist(group, schema=BLURB_SCHEMA))
-
-
 def _read_parquet(stream: BinaryIO) -> Iterator[Row]:
-    for batch in pq.ParquetFile(stream).iter_batches(_GROUP_ROWS):
+    for batch in pq.ParquetFile(stream).iter_batches(GROUP_ROWS):
         yield from batch.to_pylist()
 
 
-JSON_LINES = BlurbFormat(_write_json_lines, _read_json_lines)
+JSON_LINES = BlurbFormat(write_json_lines, _read_json_lines)
 CSV = BlurbFormat(_write_csv, _read_csv)
-PARQUET = BlurbFormat(_write_parquet, _read_parquet)
+PARQUET = BlurbFormat(partial(write_parquet, BLURB_SCHEMA), _read_parquet)

@@ -1,0 +1,102 @@
+"""`scibrief link`"""
+
+import logging
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief_jobs.options import Encoding, read_options
+from scibrief_jobs.summary_options import Address, Workers
+
+if TYPE_CHECKING:
+    from scibrief.stages.link.job import Outcome
+
+log = logging.getLogger(__name__)
+
+
+def link(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="Paper JSON or CL-SciSumm folders: files, folders or globs, local or s3://.",
+            show_default=False,
+        ),
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="A .jsonl or .csv file, or a folder for Parquet shards."
+        ),
+    ],
+    linker: Annotated[
+        str, typer.Option(metavar="L", help="default, bm25, vsm, a linker folder or a hub id.")
+    ] = "default",
+    digest: Annotated[
+        bool, typer.Option("--digest", help="Also write each paper's digest of 250 words, beside the links.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.")] = False,
+    max_failed: Annotated[
+        float, typer.Option(metavar="FRACTION", help="Exit with status 1 if a larger share of links fails.")
+    ] = 0.05,
+    encoding: Encoding = None,
+    workers: Workers = None,
+    address: Address = None,
+) -> None:
+    """Find the sentences that each citance refers to. After an interruption, the same command goes on."""
+    if not 0 <= max_failed <= 1:
+        raise UsageError(f"--max-failed {max_failed}: must be a fraction from 0 to 1")
+    options = read_options(None, encoding, None)
+    try:
+        from scibrief.formats.papers.source import PaperFiles
+        from scibrief.stages.link.job import LinkJob, run_job
+
+        outcome = run_job(
+            LinkJob(
+                inputs=inputs,
+                output=output,
+                linker=linker,
+                open_source=partial(PaperFiles, options=options),
+                digest=digest,
+                overwrite=overwrite,
+                workers=workers,
+                address=address,
+            )
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command finishes what is missing.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+    report = outcome.report
+    for first in report.first_failures[:1]:
+        detail = first["detail"].removeprefix(f"{first['source']}: ")
+        log.warning(
+            "the first failure is at %s: %s: %.300s (see %s)",
+            *(first["source"], first["reason"], detail, outcome.report_file),
+        )
+    print(_closing_line(outcome, output), file=sys.stderr)
+    if report.statuses["failed"] > max_failed * report.links:
+        raise ScibriefError(
+            f"{report.statuses['failed']:,} of {report.links:,} links failed, more than --max-failed "
+            f"{max_failed:g} allows. The output is complete"
+        )
+
+
+def _closing_line(outcome: "Outcome", output: str) -> str:
+    from scibrief.stages.progress import format_duration
+
+    report = outcome.report
+    statuses = ", ".join(f"{count:,} {status}" for status, count in report.statuses.items())
+    counts = f"{_some(report.links, 'link')} ({statuses}) of {_some(report.papers, 'paper')}"
+    if outcome.already_finished:
+        return f"{output} is already finished: {counts}."
+    files = " and ".join(filter(None, [output, outcome.digest_file]))
+    resumed = f", {report.resumed_papers:,} of them resumed" if report.resumed_papers else ""
+    return f"Wrote {files} in {format_duration(report.seconds)}: {counts}{resumed}."
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,52 @@
+"""Rows as JSON lines, CSV and Parquet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+GROUP_ROWS = 8192
+# A spreadsheet runs a cell that starts like this. Apostrophes are matched too, so that text which
+# already looks escaped is escaped again, and taking one apostrophe away always restores it.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+def write_json_lines(rows: Iterable[Mapping[str, Any]], stream: BinaryIO) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for row in rows:
+        # JSON allows these three raw, but many readers of lines split on them.
+        line = (
+            encode(row).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+        )
+        stream.write(f"{line}\n".encode())
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[str]], stream: BinaryIO) -> None:
+    """Closes the stream."""
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    stream.write("\ufeff".encode())
+    with io.TextIOWrapper(stream, "utf-8", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(header)
+        writer.writerows(map(escape_formula, cells) for cells in rows)
+
+
+def escape_formula(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def write_parquet(schema: pa.Schema, rows: Iterable[Mapping[str, Any]], stream: BinaryIO) -> None:
+    rows = iter(rows)
+    with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+        while group := list(islice(rows, GROUP_ROWS)):
+            writer.write_table(pa.Table.from_pylist(group, schema=schema))

@@ -1,0 +1,156 @@
+"""Papers into a journal, through a pool of linkers, and out again. A task is a paper."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from scibrief.errors import ScibriefError
+from scibrief.formats.papers.fields import BrokenPaper
+from scibrief.linkage.registry import load_linker
+from scibrief.records import BrokenRecord, Digest, Link, Paper
+from scibrief.stages.progress import Progress
+from scibrief.stages.resources import Pool, plan_pool
+from scibrief.stages.resumable.journal import ORDER, Journal
+from scibrief.stages.resumable.workers import FinishedBatch, run_missing
+from scibrief.summarizers.registry import ModelInfo
+
+PAPERS_A_PAGE = 32
+
+# `content` is JSON: of a Paper, of a BrokenPaper where `broken`, or of a result.
+_TASKS = pa.schema({ORDER: pa.int64(), "broken": pa.bool_(), "content": pa.string()})
+_RESULTS = pa.schema({ORDER: pa.int64(), "content": pa.string()})
+_PAPER, _BROKEN = TypeAdapter(Paper), TypeAdapter(BrokenPaper)
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    papers: int
+    citances: int
+
+
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """What a result holds besides its `source` and its `links`."""
+
+    digest: bool = False
+    facets_of_gold: bool = False
+
+
+def stage_papers(records: Iterable[Paper | BrokenRecord], journal: Journal) -> Staged:
+    journal.tasks.folder.make_folder()
+    papers = citances = 0
+    records = iter(records)
+    while page := list(islice(records, journal.page_rows)):
+        numbers = range(papers, papers := papers + len(page))
+        columns = [
+            list(numbers),
+            [not isinstance(record, Paper) for record in page],
+            [json.dumps(asdict(record)) for record in page],
+        ]
+        journal.tasks.write(numbers, pa.table(columns, schema=_TASKS))
+        citances += sum(len(record.citances) for record in page if isinstance(record, Paper))
+    return Staged(papers, citances)
+
+
+def link_missing(
+    journal: Journal, staged: Staged, linker: ModelInfo, extras: Extras, workers: int | None
+) -> list[FinishedBatch]:
+    """Link the papers that have no result yet, on the running Ray."""
+    missing = sum(map(len, journal.missing(range(staged.papers))))
+    pool = plan_pool(linker, workers, staged.citances * missing // staged.papers)
+    pool = replace(
+        pool, workers=min(pool.workers, missing), smallest_batch=1, largest_batch=2 if linker.neural else 32
+    )
+    batches: list[FinishedBatch] = []
+    with Progress("Linking", staged.papers, "papers", completed=staged.papers - missing) as progress:
+        for batch in run_missing(journal, staged.papers, partial(LinkWork, linker, extras, pool), pool):
+            if not batches:
+                progress.restart_clock(batch.seconds)
+            progress.advance(batch.tasks)
+            batches.append(batch)
+    return batches
+
+
+def results(journal: Journal, staged: Staged) -> Iterator[dict[str, Any]]:
+    """One for each paper, in input order."""
+    found = 0
+    for row in journal.results.rows():
+        found += 1
+        yield json.loads(row["content"])
+    if found != staged.papers:
+        raise ScibriefError(
+            f"{journal.folder} holds {found} of {staged.papers} papers: delete it and run the job again"
+        )
+
+
+def limit_threads(threads: int, neural: bool) -> None:
+    if neural:
+        os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's
+        import torch
+
+        torch.set_num_threads(threads)
+
+
+class LinkWork:
+    """What one actor does with a batch of papers."""
+
+    def __init__(self, info: ModelInfo, extras: Extras, pool: Pool) -> None:
+        limit_threads(pool.threads, info.neural)
+        self._linker = load_linker(info.name, device="cuda" if pool.gpus else "cpu")
+        self._extras = extras
+        if self._linker.version != info.version:
+            raise ScibriefError(
+                f"linker {info.name!r} has version {self._linker.version} on a worker, and "
+                f"{info.version} on the driver: every node needs the same files and the same scibrief"
+            )
+
+    def process(self, tasks: pa.Table) -> pa.Table:
+        return _table(tasks, [self._result(record) for record in _records(tasks)])
+
+    def give_up(self, tasks: pa.Table) -> pa.Table:
+        detail = "the worker died each time it was given this paper, even alone"
+        return _table(tasks, [self._failure(record, "worker_died", detail) for record in _records(tasks)])
+
+    def _result(self, record: Paper | BrokenPaper) -> dict[str, Any]:
+        if isinstance(record, BrokenPaper):
+            return self._failure(record, record.reason, f"{record.source}: {record.detail}")
+        links = self._linker.link([record])
+        result = self._packed(record, links)
+        if self._extras.facets_of_gold and any(link.status == "ok" for link in links):
+            result["facets_of_gold"] = self._linker.facets_of_gold(record)
+        return result
+
+    def _failure(self, record: Paper | BrokenPaper, reason: str, detail: str) -> dict[str, Any]:
+        ids = [one.id for one in record.citances] if isinstance(record, Paper) else record.citance_ids or [""]
+        failed = partial(Link, paper_id=record.id, status="failed", reason=reason, detail=detail)
+        name, version = self._linker.name, self._linker.version
+        return self._packed(
+            record, [failed(citance_id=id, linker=name, linker_version=version) for id in ids]
+        )
+
+    def _packed(self, record: Paper | BrokenPaper, links: list[Link]) -> dict[str, Any]:
+        result = {"source": str(record.source or record.id), "links": [asdict(link) for link in links]}
+        if not self._extras.digest:
+            return result
+        digest = (
+            self._linker.digest(record, links) if isinstance(record, Paper) else Digest(paper_id=record.id)
+        )
+        return result | {"digest": asdict(digest)}
+
+
+def _records(tasks: pa.Table) -> list[Paper | BrokenPaper]:
+    return [
+        (_BROKEN if task["broken"] else _PAPER).validate_python(json.loads(task["content"]))
+        for task in tasks.to_pylist()
+    ]
+
+
+def _table(tasks: pa.Table, results: list[dict[str, Any]]) -> pa.Table:
+    return pa.table([tasks[ORDER], [json.dumps(result) for result in results]], schema=_RESULTS)
