@@ -35,7 +35,7 @@ def to_article(values: Values, source: Source, read: TextReader = read_markup) -
     """A title or an abstract that is not styled text yet goes through `read`."""
     record_id = ""
     try:
-        record_id = _identifier(values.get("id"))
+        record_id = identifier(values.get("id"))
         doi = valid_doi(_text(values.get("doi"), "doi")) or valid_doi(record_id)
         record_id = record_id or doi or ""
         title = _styled(values.get("title"), "title", read)
