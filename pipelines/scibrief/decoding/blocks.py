@@ -27,10 +27,11 @@ class Block:
         self.enter, self.leave = kernels.linear(enter, activation), kernels.linear(leave)
         self.norm, self.pre_norm = _normaliser(kernels, norm), pre_norm
 
-    def __call__(self, x: Tensor, mix: Transform = lambda x: x) -> Tensor:
-        if self.pre_norm:
-            return self.leave(mix(self.enter(self.norm(x))), x)
-        return self.norm(self.leave(mix(self.enter(x)), x))
+    def __call__(self, x: Tensor, mix: Transform = lambda x: x, rows: Tensor | None = None) -> Tensor:
+        """With `rows`, only those rows of the result are computed."""
+        mixed = mix(self.enter(self.norm(x) if self.pre_norm else x))
+        y = self.leave(mixed, x) if rows is None else self.leave(mixed[rows], x[rows])
+        return y if self.pre_norm else self.norm(y)
 
 
 class PackedStack:

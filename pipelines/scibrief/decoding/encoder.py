@@ -21,14 +21,25 @@ class FastEncoder:
         self.kernels, self.stack = kernels, PackedStack(kernels, stack)
 
     @torch.inference_mode()
-    def __call__(self, sources: Sequence[TokenIds], token_types: Sequence[TokenIds] | None = None) -> Tensor:
-        """The states of all tokens, [tokens, width]. It is fastest on one of `groups` at a time."""
+    def __call__(
+        self,
+        sources: Sequence[TokenIds],
+        token_types: Sequence[TokenIds] | None = None,
+        *,
+        first_only: bool = False,
+    ) -> Tensor:
+        """The states of all tokens, [tokens, width]. It is fastest on one of `groups` at a time.
+
+        `first_only` gives the state of each source's first token, and spares most of the last layer.
+        """
         stack, lengths = self.stack, [len(source) for source in sources]
         places = torch.cat([torch.arange(length) for length in lengths]).to(self.kernels.device)
         x = stack.embed(self._joined(sources), places, self._joined(token_types) if token_types else None)
         attend = partial(self.kernels.attend_within, lengths=lengths, heads=stack.heads)
         for attention, feed_forward in zip(stack.self_attention, stack.feed_forward, strict=True):
-            x = feed_forward(attention(x, attend))
+            is_last = attention is stack.self_attention[-1]
+            rows = (places == 0).nonzero()[:, 0] if first_only and is_last else None
+            x = feed_forward(attention(x, attend, rows))
         return stack.final_norm(x)
 
     def groups(self, sources: Sequence[TokenIds]) -> Iterator[range]:
