@@ -16,6 +16,7 @@ from scibrief_jobs.export import export
 from scibrief_jobs.ingest import ingest
 from scibrief_jobs.inspect import inspect
 from scibrief_jobs.link import link
+from scibrief_jobs.serve import serve
 from scibrief_jobs.summarize import summarize
 from scibrief_jobs.train import train
 
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, link, train, evaluate, export):
+for command in (inspect, ingest, summarize, link, train, evaluate, export, serve):
     app.command()(command)
 
 
@@ -61,7 +62,7 @@ def _printable(text: str) -> str:
 
 
 def _show_messages() -> None:
-    for logger in map(logging.getLogger, ["scibrief", "scibrief_jobs"]):
+    for logger in map(logging.getLogger, ["scibrief", "scibrief_jobs", "scibrief_serving"]):
         logger.handlers, logger.propagate = [_MessageHandler()], False
         logger.setLevel(logging.INFO)
 

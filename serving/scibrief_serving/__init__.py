@@ -1,1 +1,1 @@
-"""Ray Serve deployments."""
+"""Blurbs and links over HTTP, on Ray Serve. A Serve config names `scibrief_serving.app:build`."""

@@ -9,7 +9,7 @@ from scibrief_jobs.cli import main
 @pytest.fixture
 def scibrief(monkeypatch, capsys):
     """Run the command in this process. Gives its exit status, standard output and standard error."""
-    for logger in map(logging.getLogger, ["scibrief", "scibrief_jobs"]):
+    for logger in map(logging.getLogger, ["scibrief", "scibrief_jobs", "scibrief_serving"]):
         for name in ("handlers", "propagate", "level"):
             monkeypatch.setattr(logger, name, getattr(logger, name))  # restores what the command sets
 
