@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scibrief.errors import ScibriefError
-from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 from scibrief_jobs.summary_options import (
     DEFAULTS,
     Address,
@@ -45,6 +45,7 @@ def evaluate(
     beams: Beams = DEFAULTS.beams,
     guard: Guard = Switch.ON,
     precision: Precision = DEFAULTS.precision,
+    format: Format = None,
     columns: Columns = None,
     encoding: Encoding = None,
     delimiter: Delimiter = None,
@@ -53,7 +54,7 @@ def evaluate(
 ) -> None:
     """Score models side by side against reference summaries."""
     settings = summary_settings(words, sentences, beams, guard, precision)
-    options = read_options(columns, encoding, delimiter)
+    options = read_options(columns, encoding, delimiter, format)
 
     from scibrief.metrics.blurbs import terminal
     from scibrief.stages.evaluate.job import evaluate_models

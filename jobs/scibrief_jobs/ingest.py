@@ -7,7 +7,7 @@ import typer
 
 from scibrief.errors import ScibriefError
 from scibrief.formats.ingested.splits import SplitSettings
-from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 from scibrief_jobs.summary_options import Address
 
 if TYPE_CHECKING:
@@ -37,13 +37,14 @@ def ingest(
         ),
     ] = 0.05,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a finished ingest in DIR.")] = False,
+    format: Format = None,
     columns: Columns = None,
     encoding: Encoding = None,
     delimiter: Delimiter = None,
     address: Address = None,
 ) -> None:
     """Write articles as Parquet shards, split by a seeded hash of the DOI or id."""
-    options = read_options(columns, encoding, delimiter)
+    options = read_options(columns, encoding, delimiter, format)
     split_rule = SplitSettings.checked({"validation": validation, "test": test, "seed": seed}, "options")
 
     from scibrief.stages.ingest import job
@@ -72,6 +73,10 @@ def _closing_lines(manifest: "Manifest", folder: str) -> list[str]:
     lines = [f"Ingested {manifest.articles:,} articles into {folder}: {splits}."]
     if manifest.without_abstract:
         lines.append(f"Kept {manifest.without_abstract:,} without an abstract.")
+    if manifest.revised or manifest.deleted:
+        lines.append(
+            f"Left out {manifest.revised:,} that PubMed revised later and {manifest.deleted:,} that it deleted."
+        )
     if manifest.repeated:
         lines.append(f"Kept {manifest.repeated:,} with a repeated id or DOI: see {folder}/{REPEATS}")
     if manifest.rejected:

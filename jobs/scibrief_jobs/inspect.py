@@ -9,7 +9,7 @@ from dataclasses import asdict
 import typer
 
 from scibrief.records import BrokenRecord
-from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 
 log = logging.getLogger(__name__)
 
@@ -19,16 +19,22 @@ _UPPER_CONTROLS = re.compile("[\x7f-\x9f]")
 
 
 def inspect(
-    inputs: Inputs, columns: Columns = None, encoding: Encoding = None, delimiter: Delimiter = None
+    inputs: Inputs,
+    format: Format = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
 ) -> None:
     """Print the records as they are read, as JSON lines. Exits with 1 if any is broken."""
-    from scibrief.formats.inputs import expand_inputs, read_records, require_readable
+    from scibrief.formats.inputs import expand_inputs, read_all, require_readable
+    from scibrief.formats.revisions import find_revisions
 
-    options = read_options(columns, encoding, delimiter)
+    options = read_options(columns, encoding, delimiter, format)
     files = expand_inputs(inputs)
     require_readable(files, options)
     articles = without_abstract = broken = 0
-    for record in (record for file in files for record in read_records(file, options)):
+    revisions = find_revisions(files, options)
+    for record in read_all(files, options, revisions):
         _print_json(asdict(record))
         if isinstance(record, BrokenRecord):
             broken += 1
@@ -40,6 +46,11 @@ def inspect(
             without_abstract += not record.abstract
     sys.stdout.flush()
     log.info(f"articles: {articles:,} ({without_abstract:,} without an abstract), broken: {broken:,}")
+    if revisions.revised or revisions.deletions:
+        log.info(
+            f"PubMed: {revisions.revised:,} replaced by a revision, {len(revisions.deletions):,} deleted "
+            f"({len(revisions.deleted):,} of them from this input)"
+        )
     if broken:
         raise typer.Exit(1)
 

@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 import typer
 
 from scibrief.errors import UsageError
-from scibrief.formats.options import FieldName, ReadOptions
+from scibrief.formats.options import FieldName, FormatName, ReadOptions
 
 _PANEL = "Reading"
 _FIELDS = ", ".join(get_args(FieldName))
@@ -14,8 +14,17 @@ Inputs = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT...",
-        help="Files, folders or globs, local or s3://, ingested or not.",
+        help="Files, archives, folders or globs, local or s3://, ingested or not.",
         show_default=False,
+    ),
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help=f"The format, if it is not found from the content: {', '.join(get_args(FormatName))}.",
+        rich_help_panel=_PANEL,
     ),
 ]
 Columns = Annotated[
@@ -47,7 +56,9 @@ Delimiter = Annotated[
 ]
 
 
-def read_options(columns: list[str] | None, encoding: str | None, delimiter: str | None) -> ReadOptions:
+def read_options(
+    columns: list[str] | None, encoding: str | None, delimiter: str | None, format: str | None = None
+) -> ReadOptions:
     named: dict[str, str] = {}
     for pair in columns or []:
         field, _, name = pair.partition("=")
@@ -56,4 +67,10 @@ def read_options(columns: list[str] | None, encoding: str | None, delimiter: str
             raise UsageError(f"--column {pair!r}: expected FIELD=NAME, where FIELD is one of {_FIELDS}")
         if named.setdefault(field, name) != name:
             raise UsageError(f"--column: {field} is named twice")
-    return ReadOptions.checked({"columns": named, "encoding": encoding, "delimiter": delimiter}, "options")
+    values = {
+        "format": format and format.lower(),
+        "columns": named,
+        "encoding": encoding,
+        "delimiter": delimiter,
+    }
+    return ReadOptions.checked(values, "options")

@@ -8,7 +8,7 @@ import typer
 
 from scibrief.errors import ScibriefError, UsageError
 from scibrief_jobs import summary_options as summary
-from scibrief_jobs.options import Columns, Delimiter, Encoding, Inputs, read_options
+from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 
 if TYPE_CHECKING:
     from scibrief.stages.summarize.report import Report
@@ -45,6 +45,7 @@ def summarize(
     beams: summary.Beams = summary.DEFAULTS.beams,
     guard: summary.Guard = summary.Switch.ON,
     precision: summary.Precision = summary.DEFAULTS.precision,
+    format: Format = None,
     columns: Columns = None,
     encoding: Encoding = None,
     delimiter: Delimiter = None,
@@ -55,7 +56,7 @@ def summarize(
     if not 0 <= max_failed <= 1:
         raise UsageError(f"--max-failed {max_failed}: must be a fraction from 0 to 1")
     settings = summary.summary_settings(words, sentences, beams, guard, precision)
-    options = read_options(columns, encoding, delimiter)
+    options = read_options(columns, encoding, delimiter, format)
     try:
         from scibrief.stages.summarize.job import SummarizeJob, run_job
 
@@ -121,6 +122,8 @@ def _closing_line(report: "Report", output: str, already_finished: bool) -> str:
         (report.reused, "reused"),
         (report.kept, "earlier blurbs kept that are not in this input"),
         (report.dropped, "earlier blurbs dropped"),
+        (report.revised, "replaced by a PubMed revision"),
+        (report.deleted, "deleted by PubMed"),
     ]:
         if count:
             work.append(f"{count:,} {what}")

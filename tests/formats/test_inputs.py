@@ -80,25 +80,23 @@ def test_an_empty_file_is_reported(outcomes, content):
     assert outcomes(content) == ["empty_file"]
 
 
-def workbook():
+def document():
     saved = io.BytesIO()
     with zipfile.ZipFile(saved, "w") as archive:
-        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.writestr("[Content_Types].xml", "<Types/>")
     return saved.getvalue()
 
 
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        ('<?xml version="1.0"?>\n<article/>', "XML"),
-        ("TY  - JOUR\nTI  - Zinc\nER  - \n", "RIS"),
-        ("\nPMID- 1\nTI  - Zinc\n", "MEDLINE"),
-        ("% mine\n@article{key,\n title={Zinc},\n abstract={Soft}}", "BibTeX"),
-        ('{"title": "Zinc", "abstract_inverted_index": {"Soft": [0]}}', "OpenAlex"),
-        (workbook(), "Excel"),
+        ('<?xml version="1.0"?>\n<!-- <a> --><rss><item/></rss>', "root <rss>"),
+        ("<!DOCTYPE html><html><article><front>Zinc</front></article></html>", "root <html>"),
+        (b"%PDF-1.7", "GROBID"),
+        (document(), "office document"),
         (bytes(range(256)) * 4, "binary"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_other_formats_are_refused_by_name(read, content, kind):
     (refusal,) = read(content)

@@ -8,11 +8,16 @@ from pydantic import field_validator
 from scibrief.settings import Settings
 
 FieldName = Literal["id", "title", "abstract", "doi", "journal", "year", "summary"]
+FormatName = Literal[
+    "arxiv", "bibtex", "crossref", "csv", "jats", "json", "medline", "openalex", "parquet",
+    "pubmed", "ris", "tei", "wos", "xlsx",
+]  # fmt: skip
 
 
 class ReadOptions(Settings):
     """Whatever is left unset is found from each file's content."""
 
+    format: FormatName | None = None
     columns: dict[FieldName, str] = {}  # noqa: RUF012 - pydantic copies defaults
     encoding: str | None = None
     delimiter: str | None = None

@@ -5,11 +5,16 @@ from typing import Literal
 MAX_RECORD_CHARS = 16_000_000
 MAX_FIELD_CHARS = 1_000_000
 MAX_NESTING = 100
+MAX_EXPANSION = 256
+MAX_ARCHIVE_DEPTH = 3
 
 # These codes are stored in outputs and reports, so they never change.
 Reason = Literal[
+    "archive_bomb",
     "bad_bytes",
+    "broken_entry",
     "broken_json",
+    "broken_xml",
     "damaged_file",
     "empty_file",
     "gzip_bomb",
@@ -39,3 +44,11 @@ class Unreadable(Exception):
 
 def oversized_record() -> Unreadable:
     return Unreadable("oversized_record", f"the record is longer than {MAX_RECORD_CHARS:,} characters")
+
+
+def oversized_field(field: str) -> Unreadable:
+    return Unreadable("oversized_record", f"the {field} is longer than {MAX_FIELD_CHARS:,} characters")
+
+
+def nested_too_deep() -> Unreadable:
+    return Unreadable("nested_too_deep", f"the record nests deeper than {MAX_NESTING} levels")

@@ -1,6 +1,7 @@
-"""Input files as a Ray dataset of record tables."""
+"""Input files as tables of records: read by Ray's workers if that pays, else by the driver."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ import ray.data
 from ray.data.block import BlockMetadata
 
 from scibrief.formats.inputs import InputFile, ReadOptions, read_records
+from scibrief.formats.revisions import Revisions, Scan, Superseded, find_revisions, scan, settle
 from scibrief.formats.tables import records_to_table
 from scibrief.records import Article, BrokenRecord
 
@@ -17,29 +19,79 @@ _TABLE_CHARS = 4_000_000
 # A task reads this much, so that its start-up costs little beside its work.
 _TASK_BYTES = 8_000_000
 _TASK_FILES = 256
+# Below both of these the driver has read the input before Ray's readers would have started.
+_PARALLEL_BYTES = 64_000_000
+_PARALLEL_FILES = 256
 
-_NumberedFiles = list[tuple[int, InputFile]]
+NumberedFiles = list[tuple[int, InputFile]]
+_Task = Callable[[], Iterator[pa.Table]]
 
 
-def read_dataset(files: Sequence[InputFile], options: ReadOptions) -> ray.data.Dataset:
+def worth_reading_in_parallel(files: Sequence[InputFile]) -> bool:
+    if len(files) == 1:
+        return False
+    return len(files) > _PARALLEL_FILES or sum(file.size for file in files) > _PARALLEL_BYTES
+
+
+def read_revisions(files: Sequence[InputFile], options: ReadOptions) -> Revisions:
+    """Needs a running Ray if the files are worth reading in parallel."""
+    if not worth_reading_in_parallel(files):
+        return find_revisions(files, options)
+    scan_group = ray.remote(_scan_group)
+    scans = ray.get([scan_group.remote(group, options) for group in file_groups(files)])
+    return settle(list(itertools.chain.from_iterable(scans)))
+
+
+def read_dataset(
+    files: Sequence[InputFile], options: ReadOptions, revisions: Revisions | None = None
+) -> ray.data.Dataset:
     """Every record of the files, with two more columns that together are unique and give the input order.
 
     `file_index` is the place in `files`, from 0. `position` counts that file's records from 1, without
     gaps. It can differ from `source_position`, which is a line of the file that the record first came from.
     """
-    groups = list(_group_small_files(files))
+    return dataset_of(_tasks(files, options, revisions or read_revisions(files, options)))
+
+
+def tables_in_order(
+    files: Sequence[InputFile], options: ReadOptions, revisions: Revisions
+) -> Iterator[pa.Table]:
+    """The tables of `read_dataset`. Needs a running Ray if the files are worth reading in parallel."""
+    tables: Iterable[pa.Table]
+    if worth_reading_in_parallel(files):
+        dataset = read_dataset(files, options, revisions)
+        dataset.context.execution_options.preserve_order = True
+        tables = dataset.iter_batches(batch_size=None, batch_format="pyarrow")
+    else:
+        tables = (table for task in _tasks(files, options, revisions) for table in task())
+    return (table for table in tables if table.num_rows)
+
+
+def file_groups(files: Sequence[InputFile]) -> Iterator[NumberedFiles]:
+    """Each is the work of one task."""
+    group: NumberedFiles = []
+    size = 0
+    for index, file in enumerate(files):
+        if group and (size + file.size > _TASK_BYTES or len(group) == _TASK_FILES):
+            yield group
+            group, size = [], 0
+        group.append((index, file))
+        size += file.size
+    yield group
+
+
+def dataset_of(tasks: list[_Task]) -> ray.data.Dataset:
     # Naming the number of blocks stops Ray from cutting each table into slivers.
-    dataset = ray.data.read_datasource(_Records(groups, options), override_num_blocks=len(groups))
+    dataset = ray.data.read_datasource(_Records(tasks), override_num_blocks=len(tasks))
     # Ray holds a task's output back until it fills a block, by default of 128 MB.
     dataset.context.target_max_block_size = _TABLE_CHARS
     return dataset
 
 
 class _Records(ray.data.Datasource):
-    def __init__(self, groups: list[_NumberedFiles], options: ReadOptions) -> None:
+    def __init__(self, tasks: list[_Task]) -> None:
         super().__init__()
-        self._groups = groups
-        self._options = options
+        self._tasks = tasks
 
     def get_name(self) -> str:
         return "Records"
@@ -51,29 +103,27 @@ class _Records(ray.data.Datasource):
         self, parallelism: int, per_task_row_limit: int | None = None, data_context: Any = None
     ) -> list[ray.data.ReadTask]:
         unknown = BlockMetadata(num_rows=None, size_bytes=None, input_files=None, exec_stats=None)
-        return [
-            ray.data.ReadTask(partial(_read_tables, group, self._options), unknown, None, per_task_row_limit)
-            for group in self._groups
-        ]
+        return [ray.data.ReadTask(task, unknown, None, per_task_row_limit) for task in self._tasks]
 
 
-def _group_small_files(files: Sequence[InputFile]) -> Iterator[_NumberedFiles]:
-    group: _NumberedFiles = []
-    size = 0
-    for index, file in enumerate(files):
-        if group and (size + file.size > _TASK_BYTES or len(group) == _TASK_FILES):
-            yield group
-            group, size = [], 0
-        group.append((index, file))
-        size += file.size
-    yield group
+def _scan_group(group: NumberedFiles, options: ReadOptions) -> list[Scan]:
+    return [found for _, file in group for found in scan(file, options)]
 
 
-def _read_tables(group: _NumberedFiles, options: ReadOptions) -> Iterator[pa.Table]:
+def _tasks(files: Sequence[InputFile], options: ReadOptions, revisions: Revisions) -> list[_Task]:
+    return [
+        partial(_read_tables, group, options, {index: revisions.superseded_in(file) for index, file in group})
+        for group in file_groups(files)
+    ]
+
+
+def _read_tables(
+    group: NumberedFiles, options: ReadOptions, superseded: Mapping[int, Superseded]
+) -> Iterator[pa.Table]:
     rows: list[tuple[int, int, Article | BrokenRecord]] = []
     chars = 0
     for index, file in group:
-        for position, record in enumerate(read_records(file, options), 1):
+        for position, record in enumerate(read_records(file, options, superseded[index]), 1):
             if len(rows) == _TABLE_ROWS or chars > _TABLE_CHARS:
                 yield _numbered_table(rows)
                 rows, chars = [], 0

@@ -5,8 +5,8 @@ import pytest
 from tests.catalogues import article, read_lines, write_catalogue
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.stages import reading
 from scibrief.stages.resumable import output
-from scibrief.stages.summarize import intake
 from scibrief.stages.summarize.job import SummarizeJob, run_job
 from scibrief.stages.summarize.output import Output
 from scibrief.summarizers.method import SummarySettings
@@ -149,7 +149,7 @@ def test_a_journal_that_lost_a_file_publishes_nothing(summarize, tmp_path, out):
 
 
 def test_many_files_are_read_on_ray_and_keep_their_order(ray_cluster, tmp_path, out):
-    count = intake._PARALLEL_FILES * 2 + 1
+    count = reading._PARALLEL_FILES * 2 + 1
     (tmp_path / "in").mkdir()
     for number in range(count):
         write_catalogue(tmp_path / "in" / f"{number}.jsonl", [article(number)])

@@ -1,4 +1,4 @@
-"""JSON lines, JSON arrays and indented JSON objects."""
+"""JSON lines, JSON arrays, indented JSON objects, and the responses of APIs."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import accumulate
 from typing import Any
 
+from scibrief.formats.catalogues.json_dialects import find_dialect
 from scibrief.formats.fields.columns import (
     Columns,
     find_columns,
@@ -15,11 +16,11 @@ from scibrief.formats.fields.columns import (
     unknown_columns,
     with_sentence_list,
 )
-from scibrief.formats.fields.rows import describe_kind, to_broken, to_record
+from scibrief.formats.fields.rows import describe_kind, to_article, to_broken, to_record
 from scibrief.formats.files.content import Content, numbered_lines
 from scibrief.formats.options import FieldName, ReadOptions
-from scibrief.formats.problems import MAX_NESTING, Unreadable
-from scibrief.formats.syntax.json_items import STRING, json_items
+from scibrief.formats.problems import MAX_NESTING, Unreadable, nested_too_deep
+from scibrief.formats.syntax.json_items import STRING, envelope_at, json_items
 from scibrief.records import Article, BrokenRecord, Source
 
 _Row = dict[str, Any]
@@ -47,12 +48,20 @@ def read(content: Content) -> Iterator[Article | BrokenRecord]:
     _require_columns(content)
     for position, row in json_rows(content):
         source = Source(content.file.name, position)
-        if isinstance(row, Unreadable):
-            yield to_broken(row, source)
-        elif columns := _columns(row, content.options):
-            yield to_record(row, columns, source)
-        else:
-            yield to_broken(unknown_columns("abstract", list(row), content.options), source)
+        yield to_broken(row, source) if isinstance(row, Unreadable) else _record(row, content.options, source)
+
+
+def _record(row: _Row, options: ReadOptions, source: Source) -> Article | BrokenRecord:
+    columns = _columns(row, options)
+    if dialect := find_dialect(row, options.format):
+        named = {field: row[key] for field, key in columns.items() if field in (*options.columns, "summary")}
+        try:
+            return to_article({**dialect.values(row), **named}, source, dialect.read_text)
+        except Unreadable as problem:
+            return to_broken(problem, source)
+    if not columns:
+        return to_broken(unknown_columns("abstract", list(row), options), source)
+    return to_record(row, columns, source)
 
 
 def _columns(row: _Row, options: ReadOptions) -> Columns:
@@ -72,6 +81,8 @@ def _require_columns(content: Content) -> None:
         for _, row in json_rows(content):
             if isinstance(row, Unreadable):
                 continue
+            if find_dialect(row, content.options.format):
+                return
             columns = _columns(row, content.options)
             found.update(columns)
             if not missing_fields(found, content.options):
@@ -105,6 +116,8 @@ def json_rows(content: Content) -> Iterator[tuple[int, _Row | Unreadable]]:
 
 
 def _is_one_document(head: str) -> bool:
+    if envelope_at(head.lstrip(), 0):
+        return True
     if _OPENS_AN_ARRAY.match(head):
         first_line, *others = head.strip().splitlines()
         return not (first_line.rstrip().endswith("]") and others)
@@ -115,7 +128,7 @@ def _is_one_document(head: str) -> bool:
 
 def _parse(text: str) -> _Row | Unreadable:
     if text.count("[") + text.count("{") > MAX_NESTING and _nests_too_deep(text):
-        return Unreadable("nested_too_deep", f"the record nests deeper than {MAX_NESTING} levels")
+        return nested_too_deep()
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -125,7 +138,9 @@ def _parse(text: str) -> _Row | Unreadable:
         return Unreadable("broken_json", "a number in the record is too large")
     if not isinstance(value, dict):
         return Unreadable("not_an_object", f"the record is {describe_kind(value)}, not a JSON object")
-    return value
+    # Crossref wraps even a single work.
+    is_wrapped = "message-type" in value and isinstance(value.get("message"), dict)
+    return dict(value["message"]) if is_wrapped else value
 
 
 def _nests_too_deep(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Parquet: any table of articles, and the shards that ingest writes."""
 
-import tempfile
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -11,7 +11,7 @@ import pyarrow as pa
 from scibrief.formats.fields.columns import find_columns, missing_fields, unknown_columns, with_sentence_list
 from scibrief.formats.fields.rows import to_record
 from scibrief.formats.files.content import Content
-from scibrief.formats.ingested.manifest import FORMAT, FORMAT_VERSION, newer_version_message
+from scibrief.formats.ingested.manifest import FORMAT, FORMAT_VERSION, PUBMED_FILES, newer_version_message
 from scibrief.formats.problems import Unreadable
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article, BrokenRecord, Source
@@ -25,29 +25,33 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content) -> Iterator[Article | BrokenRecord]:
-    import pyarrow.parquet as pq  # Slow to import, and text files never need it.
+    with _opened(content) as table:
+        version = (table.schema_arrow.metadata or {}).get(FORMAT.encode())
+        yield from _read_any(table, content) if version is None else _read_shard(table, version)
 
-    with _seekable(content) as stream:
-        try:
-            # Buffered, so that a row group of a gigabyte is not read whole.
-            table = pq.ParquetFile(
-                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
-            )
-            version = (table.schema_arrow.metadata or {}).get(FORMAT.encode())
-            yield from _read_any(table, content) if version is None else _read_shard(table, version)
-        except (OSError, UnicodeError, pa.ArrowException) as error:
-            raise Unreadable("damaged_file", f"the Parquet data is cut off or corrupt ({error})") from None
+
+def pubmed_rows(content: Content) -> Iterator[tuple[int, str, str]]:
+    """The place, id and first file of each article in a shard that came from PubMed XML."""
+    with _opened(content) as table:
+        files = set(json.loads((table.schema_arrow.metadata or {}).get(PUBMED_FILES.encode(), "[]")))
+        batches = table.iter_batches(columns=["id", "source_file"], use_threads=False) if files else []
+        for place, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            if row["source_file"] in files:
+                yield place, row["id"], row["source_file"]
 
 
 @contextmanager
-def _seekable(content: Content) -> Iterator[Any]:
-    if not content.gzipped:
-        with content.open() as stored:
-            yield stored
-        return
-    with tempfile.TemporaryFile() as copy:
-        copy.writelines(content.chunks())
-        yield copy
+def _opened(content: Content) -> Iterator[Any]:
+    import pyarrow.parquet as pq  # Slow to import, and text files never need it.
+
+    with content.seekable() as stream:
+        try:
+            # Buffered, so that a row group of a gigabyte is not read whole.
+            yield pq.ParquetFile(
+                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
+        except (OSError, UnicodeError, json.JSONDecodeError, pa.ArrowException) as error:
+            raise Unreadable("damaged_file", f"the Parquet data is cut off or corrupt ({error})") from None
 
 
 def _read_shard(table: Any, version: bytes) -> Iterator[Article | BrokenRecord]:

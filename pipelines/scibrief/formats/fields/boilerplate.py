@@ -2,7 +2,7 @@
 
 import re
 
-from scibrief.formats.fields.markup import StyledText
+from scibrief.formats.fields.styled import StyledText
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:no abstract(?: is)?(?: available| provided| found)?(?: for this \w+)?|not available"
@@ -50,7 +50,7 @@ def abstract_content(abstract: StyledText) -> StyledText:
     end = _content_end(text, start)
     if _PLACEHOLDER.fullmatch(text, start, end):
         return StyledText("")
-    return abstract.sliced(start, end)
+    return abstract if end - start == len(text) else abstract.sliced(start, end)
 
 
 def _content_end(text: str, start: int) -> int:

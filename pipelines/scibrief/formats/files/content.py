@@ -2,28 +2,44 @@
 
 import gzip
 import io
+import tempfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-
-import pyarrow as pa
+from typing import Any
 
 from scibrief.formats.files.encoding import decode, decode_loosely
 from scibrief.formats.files.listing import InputFile
 from scibrief.formats.options import ReadOptions
-from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_record
+from scibrief.formats.problems import MAX_EXPANSION, MAX_RECORD_CHARS, Unreadable, oversized_record
 from scibrief.formats.storage import resolve
 
 HEAD_BYTES = 256 * 1024
 _CHUNK_BYTES = 1024 * 1024
 _GZIP_MAGIC = b"\x1f\x8b"
-# Text shrinks about fivefold. These allow 256-fold.
+# Text shrinks about fivefold, and XML about tenfold.
 _GZIP_WINDOW_BYTES = 64 * 1024
-_MAX_WINDOW_EXPANSION = 16 * 1024 * 1024
+_MAX_WINDOW_EXPANSION = MAX_EXPANSION * _GZIP_WINDOW_BYTES
+_FREE_EXPANSION_BYTES = 32_000_000
 
 Line = tuple[int, str | Unreadable]
+Opener = Callable[[], AbstractContextManager[Any]]
+
+
+class Allowance:
+    """How far an archive may expand, together with everything within it."""
+
+    def __init__(self, stored_bytes: int) -> None:
+        self._left = max(stored_bytes * MAX_EXPANSION, _FREE_EXPANSION_BYTES)
+
+    def spend(self, size: int) -> None:
+        if size > self._left:
+            raise Unreadable(
+                "archive_bomb", f"the archive expands to more than {MAX_EXPANSION} times its size"
+            )
+        self._left -= size
 
 
 @dataclass
@@ -32,11 +48,28 @@ class Content:
 
     file: InputFile
     options: ReadOptions
+    # These two are for a file within an archive.
+    opener: Opener | None = None
+    allowance: Allowance | None = None
+    _inflated_bytes: int = 0
 
-    def open(self) -> pa.NativeFile:
-        """The bytes as stored, for random access."""
+    def open(self) -> AbstractContextManager[Any]:
+        """The bytes as stored."""
+        if self.opener:
+            return self.opener()
         filesystem, path = resolve(self.file.uri)
-        return filesystem.open_input_file(path)
+        return closing(filesystem.open_input_file(path))
+
+    @contextmanager
+    def seekable(self) -> Iterator[Any]:
+        """The content for random access, which takes a temporary copy if it is packed."""
+        if not self.gzipped and not self.opener:
+            with self.open() as stored:
+                yield stored
+            return
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(self.chunks())
+            yield copy
 
     @cached_property
     def gzipped(self) -> bool:
@@ -56,12 +89,26 @@ class Content:
     def chunks(self, size: int = _CHUNK_BYTES) -> Generator[bytes, None, None]:
         with self.open() as stored:
             if self.gzipped:
-                yield from _inflate(stored)
+                yield from self._counted(_inflate(stored))
             else:
                 yield from iter(lambda: stored.read(size), b"")
 
     def text(self, *, allow_legacy: bool = False) -> Iterator[str]:
         return decode(self.chunks(), self.options.encoding, allow_legacy=allow_legacy)
+
+    def lines(self) -> Iterator[Line]:
+        """For formats that desktop programs write, which may be in Windows-1252."""
+        return numbered_lines(self.text(allow_legacy=True))
+
+    def _counted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Gzip within an archive draws on the archive's allowance, once for each byte."""
+        size = 0
+        for chunk in chunks:
+            size += len(chunk)
+            if self.opener and self.allowance and size > self._inflated_bytes:
+                self.allowance.spend(size - self._inflated_bytes)
+                self._inflated_bytes = size
+            yield chunk
 
 
 def numbered_lines(text: Iterable[str]) -> Iterator[Line]:
@@ -81,7 +128,7 @@ def numbered_lines(text: Iterable[str]) -> Iterator[Line]:
         yield number + 1, oversized_record() if oversized else pending
 
 
-def _inflate(stored: pa.NativeFile) -> Iterator[bytes]:
+def _inflate(stored: Any) -> Iterator[bytes]:
     """Window by window, so that a bomb is known for one before its content is passed on."""
     window = bytearray()
     problem = None

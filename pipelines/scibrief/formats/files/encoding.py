@@ -27,7 +27,7 @@ def decode(chunks: Iterable[bytes], encoding: str | None, *, allow_legacy: bool)
     decoder = None
     for number, chunk in enumerate(chunks):
         if number == 0:
-            encoding = _unicode_encoding(chunk, encoding)
+            encoding = unicode_encoding(chunk, encoding)
         if decoder is None:
             # The choice can wait for the first chunk in which the candidates differ.
             if encoding is None and chunk.isascii():
@@ -43,10 +43,10 @@ def decode(chunks: Iterable[bytes], encoding: str | None, *, allow_legacy: bool)
 
 def decode_loosely(head: bytes, encoding: str | None) -> str:
     """Good enough to tell the format by."""
-    return head.decode(_unicode_encoding(head, encoding) or "utf-8", "replace").lstrip("\ufeff")
+    return head.decode(unicode_encoding(head, encoding) or "utf-8", "replace").lstrip("\ufeff")
 
 
-def _unicode_encoding(head: bytes, named: str | None) -> str | None:
+def unicode_encoding(head: bytes, named: str | None) -> str | None:
     """A byte-order mark beats the user's choice, so that one choice serves a folder of mixed files."""
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if head.startswith(mark):

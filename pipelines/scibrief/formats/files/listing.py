@@ -12,19 +12,22 @@ from pathlib import Path
 from pyarrow import fs
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.ingested.manifest import MANIFEST, UNFINISHED, read_manifest
+from scibrief.formats.ingested.manifest import DELETIONS, MANIFEST, UNFINISHED, read_manifest
 from scibrief.formats.ingested.splits import SPLITS
 from scibrief.formats.storage import absolute_uri, resolve
 
 log = logging.getLogger(__name__)
 
 _WILDCARD = re.compile(r"[*?\[]")
-# Hidden files, the markers and lock files of Spark and Office, and what describes the data beside it.
+# Hidden files, the markers and lock files of Spark and Office, what describes the data beside it, and
+# the figures and schemas that come with full texts.
 _NO_RECORDS = re.compile(
     r"[._].*|~\$.*|.*(?:~|\.(?:md|md5|sha1|sha256|crc|log|report\.json))|thumbs\.db|desktop\.ini"
+    r"|.*\.(?:jpe?g|png|gif|tiff?|eps|svg|mp[34]|avi|mov|dtd|ent|xsd|xslt?|css)"
     r"|(?:readme|licen[cs]e|notice|copying|changelog|manifest|(?:md5|sha\d+)sums)(?:\.\w+)?",
     re.IGNORECASE | re.DOTALL,
 )
+_FULL_TEXT_ENDINGS = (".xml", ".nxml", ".tei.xml", ".grobid.tei.xml")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,10 @@ def expand_inputs(inputs: Sequence[str], *, output: str | None = None) -> list[I
         for file in _expand(given, output):
             files.setdefault(file.uri, file)
     return list(files.values())
+
+
+def holds_no_records(name: str) -> bool:
+    return bool(_NO_RECORDS.fullmatch(name))
 
 
 def _expand(given: str, output: str | None) -> list[InputFile]:
@@ -102,7 +109,7 @@ class _Walk:
         for parent, name in {posixpath.split(posixpath.dirname(path)) for path in matches}:
             if name in SPLITS:
                 self._refuse_unfinished(parent)
-        for path in sorted(matches, key=_natural_order):
+        for path in sorted(matches, key=natural_order):
             yield from self._entry(matches[path])
 
     def _matches(self, folder: str, pattern: list[str]) -> Iterator[fs.FileInfo]:
@@ -131,10 +138,17 @@ class _Walk:
         if self.scheme + info.path == self.output:
             return True
         ordinary = info.type in (fs.FileType.File, fs.FileType.Directory)
-        if ordinary and not _NO_RECORDS.fullmatch(info.base_name):
+        if ordinary and not holds_no_records(info.base_name) and not self._is_print_of_xml(info.path):
             return False
         self.skipped[self._name(info.path)] = None
         return True
+
+    def _is_print_of_xml(self, path: str) -> bool:
+        stem, extension = posixpath.splitext(path)
+        if extension.lower() != ".pdf":
+            return False
+        twins = self.filesystem.get_file_info([stem + ending for ending in _FULL_TEXT_ENDINGS])
+        return any(twin.type == fs.FileType.File for twin in twins)
 
     def _folder(self, folder: str) -> Iterator[InputFile]:
         # A link may lead back to a folder that was searched already.
@@ -159,6 +173,8 @@ class _Walk:
         if manifest is None:
             return None
         paths = [f"{folder}/{shard.path}" for shard in manifest.shards if shard.path.startswith(prefix)]
+        if manifest.has_deletions and not prefix:
+            paths.append(f"{folder}/{DELETIONS}")
         shards = self.filesystem.get_file_info(paths)
         for info in shards:
             if info.type != fs.FileType.File:
@@ -180,7 +196,7 @@ class _Walk:
         if not self._is_folder(folder):
             return []
         children = self.filesystem.get_file_info(fs.FileSelector(folder))
-        return sorted(children, key=lambda info: _natural_order(info.path))
+        return sorted(children, key=lambda info: natural_order(info.path))
 
     def _name(self, path: str) -> str:
         if path == self.root:
@@ -191,6 +207,6 @@ class _Walk:
         return InputFile(self.scheme + info.path, self._name(info.path), info.size, info.mtime_ns or 0)
 
 
-def _natural_order(path: str) -> tuple[list[str], str]:
+def natural_order(path: str) -> tuple[list[str], str]:
     """Puts part-2 before part-10."""
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path).split("/"), path

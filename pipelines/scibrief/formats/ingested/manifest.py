@@ -18,6 +18,9 @@ MANIFEST = "manifest.json"
 UNFINISHED = "_UNFINISHED"
 REJECTS = "_rejects.jsonl"
 REPEATS = "_repeats.jsonl"
+DELETIONS = "_deletions.xml"
+# In a shard's metadata: which of the files that its articles came from were PubMed XML.
+PUBMED_FILES = "scibrief-pubmed-files"
 
 _MAX_MANIFEST_BYTES = 64_000_000
 
@@ -46,6 +49,9 @@ class Manifest(Settings):
     without_abstract: int
     repeated: int
     rejected: int
+    revised: int = 0
+    deleted: int = 0
+    has_deletions: bool = False
     reasons: dict[str, int]
     splits: dict[Split, int]
     inputs: list[IngestedFile]

@@ -26,8 +26,11 @@ class SplitSettings(Settings):
         return self
 
     def split_of(self, article: Article) -> Split:
+        return self.split_of_key(record_key(article.id, article.doi))
+
+    def split_of_key(self, key: str) -> Split:
         # Test takes the lowest places, so it stays the same whatever the validation share is.
-        place = split_fraction(record_key(article.id, article.doi), self.seed)
+        place = split_fraction(key, self.seed)
         if place < self.test:
             return "test"
         return "validation" if place < self.test + self.validation else "train"

@@ -1,5 +1,6 @@
 """Cutting a JSON array, or a run of indented objects, into its items without holding all of it."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 
@@ -9,38 +10,102 @@ from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_re
 STRING = r'"(?:[^"\\\r\n]++|\\.?)*+"?'
 _TOKEN = re.compile(rf'{STRING}|[\[\]{{}},]|[^\s"\[\]{{}},][^\r\n"\[\]{{}},]*+')
 _DEPTH_CHANGE = {"{": 1, "[": 1, "}": -1, "]": -1}
+_LIST_KEY = re.compile(r'"(?:items|results|articles)"\s*+:\s*+(?=\[\s*+[{\]])')
+_ARTICLE_KEY = re.compile(r'"(?:title|abstract|doi)"\s*+:', re.IGNORECASE)
+_ENVELOPE_CHARS = 65_536
+_find_end = json.JSONDecoder().raw_decode
 
 
 def json_items(chunks: Iterable[str]) -> Iterator[str]:
-    """The text of each item, whether it is valid JSON or not."""
-    buffer, scanned = "", 0
-    depth, in_array = 0, False
-    for chunk, is_last in _with_end(chunks):
-        buffer, item_start = buffer + chunk, 0
-        for token in _TOKEN.finditer(buffer, scanned):
-            text = token[0]
-            if token.end() == len(buffer) and not is_last and text not in _DEPTH_CHANGE:
-                break  # It may go on in the next chunk.
-            scanned = token.end()
-            if depth == 0:
-                item_start = token.start()
-                if text in (",", "]") or (text == "[" and not in_array):
-                    in_array = in_array if text == "," else text == "["
-                    continue
-            depth = max(depth + _DEPTH_CHANGE.get(text, 0), 0)
-            if depth == 0:
-                yield buffer[item_start:scanned]
-        keep_from = item_start if depth else scanned
-        buffer, scanned = buffer[keep_from:], scanned - keep_from
-        if len(buffer) > MAX_RECORD_CHARS:
+    """The text of each item, whether it is valid JSON or not. An API's envelope gives the items in it."""
+    return _Cutter(chunks).items()
+
+
+def envelope_at(text: str, start: int) -> tuple[int, int] | None:
+    """If the object at `start` wraps a list of records: where that list opens, and how deep it lies."""
+    key = _LIST_KEY.search(text, start, start + _ENVELOPE_CHARS) if text.startswith("{", start) else None
+    if key is None or _ARTICLE_KEY.search(text, start, key.start()):
+        return None
+    depth = 0
+    for token in _TOKEN.finditer(text, start, key.start()):
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+        if depth == 0:
+            return None  # The list belongs to a later object.
+    return (key.end(), depth) if depth <= 2 else None
+
+
+class _Cutter:
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._chunks = iter(chunks)
+        self._buffer, self._kept_from, self._at = "", 0, 0
+
+    def items(self) -> Iterator[str]:
+        # For each array that is open, how deep it lies in its envelope.
+        open_arrays: list[int] = []
+        while token := self._start_item():
+            if token == "]" and open_arrays:
+                self._skip_out(open_arrays.pop())
+            elif token == "[" and not open_arrays:
+                open_arrays.append(0)
+            elif token == "{" and not any(open_arrays) and (depth := self._enter_envelope()):
+                open_arrays.append(depth)
+            elif token not in (",", "]"):
+                if not (token == "{" and self._skip_valid_object()):
+                    self._skip_out(_DEPTH_CHANGE.get(token, 0))
+                yield self._buffer[self._kept_from : self._at]
+        if open_arrays:
+            raise Unreadable("broken_json", "the array is never closed, so the file may be cut off")
+
+    def _start_item(self) -> str | None:
+        self._kept_from = self._at
+        token = self._token()
+        self._kept_from = self._at - len(token or "")
+        return token
+
+    def _enter_envelope(self) -> int:
+        if not self._may_wrap():
+            return 0
+        while len(self._buffer) - self._kept_from < _ENVELOPE_CHARS and self._fill():
+            pass
+        if (found := envelope_at(self._buffer, self._kept_from)) is None:
+            return 0
+        self._at = found[0] + 1
+        return found[1]
+
+    def _may_wrap(self) -> bool:
+        """Most objects name a field of an article at once, which spares the search for a list."""
+        key = _ARTICLE_KEY.search(self._buffer, self._at, self._at + _ENVELOPE_CHARS)
+        return key is None or bool(_LIST_KEY.search(self._buffer, self._at, key.start()))
+
+    def _skip_valid_object(self) -> bool:
+        """Many times quicker than going token by token."""
+        try:
+            self._at = _find_end(self._buffer, self._kept_from)[1]
+        except (ValueError, RecursionError):
+            return False
+        return True
+
+    def _skip_out(self, depth: int) -> None:
+        while depth > 0:
+            if (token := self._token()) is None:
+                raise Unreadable(
+                    "broken_json", "a bracket in this item is never closed, or the file is cut off"
+                )
+            depth += _DEPTH_CHANGE.get(token, 0)
+
+    def _token(self) -> str | None:
+        while True:
+            token = _TOKEN.search(self._buffer, self._at)
+            is_whole = token and (token.end() < len(self._buffer) or token[0] in _DEPTH_CHANGE)
+            if is_whole or not self._fill():
+                self._at = token.end() if token else len(self._buffer)
+                return token[0] if token else None
+
+    def _fill(self) -> bool:
+        if len(self._buffer) - self._kept_from > MAX_RECORD_CHARS:
             raise oversized_record()
-    if depth:
-        raise Unreadable("broken_json", "a bracket in this item is never closed, or the file is cut off")
-    if in_array:
-        raise Unreadable("broken_json", "the array is never closed, so the file may be cut off")
-
-
-def _with_end(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    for chunk in chunks:
-        yield chunk, False
-    yield "", True
+        if (chunk := next(self._chunks, None)) is None:
+            return False
+        self._buffer = self._buffer[self._kept_from :] + chunk
+        self._at, self._kept_from = self._at - self._kept_from, 0
+        return True

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.ingested.manifest import FORMAT, MANIFEST, REJECTS, REPEATS, UNFINISHED
+from scibrief.formats.ingested.manifest import DELETIONS, FORMAT, MANIFEST, REJECTS, REPEATS, UNFINISHED
 from scibrief.formats.ingested.shards import SHARD_PATTERN
 from scibrief.formats.ingested.splits import SPLITS
 from scibrief.formats.storage import absolute_uri
@@ -41,7 +41,7 @@ def claimed(folder: Location, overwrite: bool) -> Iterator[None]:
 def rewritten(folder: Location) -> Iterator[None]:
     """The folder is marked as unfinished until the block ends well, so that nothing reads half of it."""
     (folder / UNFINISHED).write(b"Run the same `scibrief ingest` again.\n")
-    for name in (MANIFEST, REJECTS, REPEATS):
+    for name in (MANIFEST, REJECTS, REPEATS, DELETIONS):
         (folder / name).delete()
     for split in SPLITS:
         for name in fnmatch.filter((folder / split).names(), SHARD_PATTERN):

@@ -1,25 +1,28 @@
-"""Ingest: Ray's workers read, clean and split the records, and the driver packs them into shards.
+"""Ingest: Ray's workers read and clean the records, and the driver splits them and packs them into shards.
 
 One writer makes the shards' sizes exact and their content the same on every run, whatever the cluster.
+A single file or a small input is read by the driver too, and starts no Ray.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scibrief.errors import ScibriefError
-from scibrief.formats.ingested.manifest import MANIFEST, REJECTS, REPEATS, IngestedFile, Manifest
+from scibrief.formats.catalogues.pubmed import deletions_xml
+from scibrief.formats.ingested.manifest import DELETIONS, MANIFEST, REJECTS, REPEATS, IngestedFile, Manifest
 from scibrief.formats.ingested.shards import ShardWriter
 from scibrief.formats.ingested.splits import SPLITS, SplitSettings
 from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, require_readable
-from scibrief.formats.tables import table_to_records
-from scibrief.records import Article
-from scibrief.stages.cluster import ray_session
+from scibrief.formats.revisions import Revisions
+from scibrief.identity import record_key
+from scibrief.stages.cluster import cluster_address, ray_session
 from scibrief.stages.ingest.folder import claimed, log_file, refuse_inputs_within, rewritten
 from scibrief.stages.ingest.ledger import Ledger
 from scibrief.stages.progress import Progress
-from scibrief.stages.reading import read_dataset
+from scibrief.stages.reading import read_revisions, tables_in_order, worth_reading_in_parallel
 from scibrief.stages.resumable.location import Location
 
 
@@ -37,8 +40,14 @@ def ingest(
     files = expand_inputs(inputs, output=output)
     require_readable(files, options)
     folder = Location.of(output)
+    # A cluster that is named is joined in any case, so that a wrong address shows on a small trial.
+    needs_ray = worth_reading_in_parallel(files) or cluster_address(address)
     try:
-        with claimed(folder, overwrite), ray_session(address, log_file=log_file(folder)), rewritten(folder):
+        with (
+            claimed(folder, overwrite),
+            ray_session(address, log_file=log_file(folder)) if needs_ray else nullcontext(),
+            rewritten(folder),
+        ):
             manifest = _write(files, folder, options, split_rule, shard_mb)
             (folder / MANIFEST).write(f"{manifest.model_dump_json(indent=2)}\n".encode())
     except OSError as error:
@@ -49,15 +58,17 @@ def ingest(
 def _write(
     files: list[InputFile], folder: Location, options: ReadOptions, split_rule: SplitSettings, shard_mb: float
 ) -> Manifest:
+    revisions = read_revisions(files, options)
     writers = {
-        split: ShardWriter(folder.filesystem, folder.path, split, int(shard_mb * 1e6)) for split in SPLITS
+        split: ShardWriter(folder.filesystem, folder.path, split, int(shard_mb * 1e6), revisions.pubmed_files)
+        for split in SPLITS
     }
     with _created(folder / REJECTS) as rejects, Progress("Ingesting", None, "records") as progress:
         ledger = Ledger(rejects)
-        for table in _split_tables(files, options, split_rule):
-            articles = table.filter(pc.is_valid(table["split"]))
+        for table in tables_in_order(files, options, revisions):
+            articles = _with_split(table.filter(pc.is_null(table["reason"])), split_rule)
             ledger.add_articles(articles)
-            ledger.add_rejects(table.filter(pc.is_null(table["split"])))
+            ledger.add_rejects(table.filter(pc.is_valid(table["reason"])))
             for split, writer in writers.items():
                 writer.write(articles.filter(pc.equal(articles["split"], split)))
             progress.advance(
@@ -67,6 +78,8 @@ def _write(
     shards = [shard for of_split in shards_by_split.values() for shard in of_split]
     with _created(folder / REPEATS) as report:
         repeated = ledger.write_repeats(folder, shards, report)
+    if revisions.deletions:
+        _write_deletions(revisions, folder)
     return Manifest(
         shard_mb=shard_mb,
         read_options=options,
@@ -76,6 +89,9 @@ def _write(
         without_abstract=ledger.without_abstract,
         repeated=repeated,
         rejected=ledger.reasons.total(),
+        revised=revisions.revised,
+        deleted=len(revisions.deleted),
+        has_deletions=bool(revisions.deletions),
         reasons=dict(ledger.reasons.most_common()),
         splits={split: sum(shard.articles for shard in shards_by_split[split]) for split in SPLITS},
         inputs=[
@@ -95,20 +111,13 @@ def _created(file: Location) -> pa.NativeFile:
     return file.filesystem.open_output_stream(file.path, buffer_size=1 << 16)
 
 
-def _split_tables(
-    files: list[InputFile], options: ReadOptions, split_rule: SplitSettings
-) -> Iterator[pa.Table]:
-    dataset = read_dataset(files, options).map_batches(
-        _with_split, fn_args=[split_rule], batch_size=None, batch_format="pyarrow"
-    )
-    dataset.context.execution_options.preserve_order = True
-    return (
-        table for table in dataset.iter_batches(batch_size=None, batch_format="pyarrow") if table.num_rows
-    )
+def _with_split(articles: pa.Table, split_rule: SplitSettings) -> pa.Table:
+    keys = map(record_key, articles["id"].to_pylist(), articles["doi"].to_pylist())
+    return articles.append_column("split", pa.array(map(split_rule.split_of_key, keys), pa.string()))
 
 
-def _with_split(table: pa.Table, split_rule: SplitSettings) -> pa.Table:
-    """A broken record has no split."""
-    records = table_to_records(table)
-    splits = [split_rule.split_of(record) if isinstance(record, Article) else None for record in records]
-    return table.append_column("split", pa.array(splits, pa.string()))
+def _write_deletions(revisions: Revisions, folder: Location) -> None:
+    """So that the folder, given to --update, still deletes what its inputs deleted."""
+    deleted = ((pmid, version) for pmid, versions in revisions.deletions.items() for version in versions)
+    with _created(folder / DELETIONS) as file:
+        file.writelines(deletions_xml(deleted))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from scibrief.formats.revisions import Revisions
 from scibrief.identity import input_hash, record_key
 from scibrief.records import Article, Blurb
 from scibrief.stages.summarize.rows import to_row
@@ -15,7 +16,17 @@ _BLURB = TypeAdapter(Blurb)
 
 
 class EarlierBlurbs:
-    def __init__(self, blurbs: Iterable[Blurb], model_version: str) -> None:
+    def __init__(
+        self,
+        blurbs: Iterable[Blurb],
+        model_version: str,
+        revisions: Revisions,
+        pubmed_files: list[str] | None,
+    ) -> None:
+        """`pubmed_files` are the earlier sources that were PubMed XML. None if that is not known."""
+        self._revisions = revisions
+        self._pubmed_files = None if pubmed_files is None else set(pubmed_files)
+        self.deleted: set[str] = set()
         # An empty name gives a temporary file that is gone with the process, so memory stays flat.
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE blurbs (key, hash, reusable, blurb, superseded DEFAULT 0)")
@@ -23,7 +34,7 @@ class EarlierBlurbs:
             "INSERT INTO blurbs (key, hash, reusable, blurb) VALUES (?, ?, ?, ?)",
             (
                 (record_key(b.id, b.doi), b.input_hash, _is_reusable(b, model_version), json.dumps(to_row(b)))
-                for b in blurbs
+                for b in self._not_deleted(blurbs)
                 if b.input_hash  # the others stand for lines that could not be read, not for articles
             ),
         )
@@ -48,7 +59,22 @@ class EarlierBlurbs:
 
     def not_taken(self) -> Iterator[Blurb]:
         rows = self._database.execute("SELECT blurb FROM blurbs WHERE NOT superseded ORDER BY rowid")
-        return (_BLURB.validate_json(blurb) for (blurb,) in rows)
+        blurbs = (_BLURB.validate_json(blurb) for (blurb,) in rows)
+        # A revision may change an article's DOI together with its text.
+        return (
+            blurb for blurb in blurbs if not (self._is_of_pubmed(blurb) and self._revisions.gives(blurb.id))
+        )
+
+    def _not_deleted(self, blurbs: Iterable[Blurb]) -> Iterator[Blurb]:
+        for blurb in blurbs:
+            if self._revisions.deletes(blurb.id) and self._is_of_pubmed(blurb):
+                self.deleted.add(blurb.id)
+            else:
+                yield blurb
+
+    def _is_of_pubmed(self, blurb: Blurb) -> bool:
+        """Another catalogue may have the same numbers for ids."""
+        return self._pubmed_files is None or bool(blurb.source and blurb.source.file in self._pubmed_files)
 
     def _supersede(self, condition: str, arguments: tuple[str, ...]) -> bool:
         first = f"SELECT rowid FROM blurbs WHERE {condition} AND superseded = 0 LIMIT 1"

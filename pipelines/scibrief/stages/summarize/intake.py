@@ -1,39 +1,29 @@
 """The input as one stream of records, in order."""
 
-from collections.abc import Generator, Iterable, Sequence
-from itertools import chain
+from collections.abc import Generator, Iterator, Sequence
 
-from scibrief.formats.inputs import InputFile, ReadOptions, read_records
+from scibrief.formats.inputs import InputFile, ReadOptions, read_all
+from scibrief.formats.revisions import Revisions
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article, BrokenRecord
 from scibrief.stages.progress import Progress
-from scibrief.stages.reading import read_dataset
+from scibrief.stages.reading import tables_in_order, worth_reading_in_parallel
 
-# Below both of these the driver has read the input before Ray's readers would have started.
-_PARALLEL_BYTES = 64_000_000
-_PARALLEL_FILES = 256
 _PROGRESS_STEP = 1000
 
 
-def worth_reading_in_parallel(files: Sequence[InputFile]) -> bool:
-    if len(files) == 1:
-        return False
-    return len(files) > _PARALLEL_FILES or sum(file.size for file in files) > _PARALLEL_BYTES
-
-
 def records_in_order(
-    files: Sequence[InputFile], options: ReadOptions, in_parallel: bool
+    files: Sequence[InputFile], options: ReadOptions, revisions: Revisions
 ) -> Generator[Article | BrokenRecord, None, None]:
-    """Reading in parallel needs a running Ray."""
-    parts: Iterable[Iterable[Article | BrokenRecord]]
-    if in_parallel:
-        dataset = read_dataset(files, options)
-        dataset.context.execution_options.preserve_order = True
-        parts = map(table_to_records, dataset.iter_batches(batch_size=None, batch_format="pyarrow"))
+    """Needs a running Ray if the files are worth reading in parallel."""
+    records: Iterator[Article | BrokenRecord]
+    if worth_reading_in_parallel(files):
+        tables = tables_in_order(files, options, revisions)
+        records = (record for table in tables for record in table_to_records(table))
     else:
-        parts = (read_records(file, options) for file in files)
+        records = read_all(files, options, revisions)
     with Progress("Reading", None, "records") as progress:
-        for count, record in enumerate(chain.from_iterable(parts), 1):
+        for count, record in enumerate(records, 1):
             if count % _PROGRESS_STEP == 0:
                 progress.advance(_PROGRESS_STEP)
             yield record

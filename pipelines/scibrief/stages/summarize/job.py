@@ -14,12 +14,13 @@ from scibrief.formats.inputs import ReadOptions, expand_inputs, require_readable
 from scibrief.identity import stable_hash
 from scibrief.stages.cluster import cluster_address, ray_session
 from scibrief.stages.progress import Progress
+from scibrief.stages.reading import read_revisions, worth_reading_in_parallel
 from scibrief.stages.resources import plan_pool
 from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.workers import run_missing
 from scibrief.stages.summarize.earlier import EarlierBlurbs
-from scibrief.stages.summarize.intake import records_in_order, worth_reading_in_parallel
+from scibrief.stages.summarize.intake import records_in_order
 from scibrief.stages.summarize.output import Output
 from scibrief.stages.summarize.report import FORMAT_VERSION, Report, Seconds, Tally
 from scibrief.stages.summarize.rows import Row
@@ -128,19 +129,23 @@ class _Run:
 
     def _stage(self) -> Staged:
         self.journal.discard()
-        in_parallel = worth_reading_in_parallel(self.files)
-        if in_parallel:
+        if worth_reading_in_parallel(self.files):
             self._start_ray()
         with self._timed("read"), ExitStack() as stack:
-            earlier = None
+            revisions = read_revisions(self.files, self.job.read_options)
+            earlier, pubmed_files = None, None
             if self.job.update:
+                pubmed_files = (self.output.report.read_document(FORMAT_VERSION) or {}).get("pubmed_files")
                 earlier = stack.enter_context(
-                    closing(EarlierBlurbs(self.output.blurbs(), self.model.version))
+                    closing(EarlierBlurbs(self.output.blurbs(), self.model.version, revisions, pubmed_files))
                 )
             records = stack.enter_context(
-                closing(records_in_order(self.files, self.job.read_options, in_parallel))
+                closing(records_in_order(self.files, self.job.read_options, revisions))
             )
             staged = stage(records, self.journal, self.model, earlier, keep_absent=not self.job.overwrite)
+            staged.revised = revisions.revised
+            staged.deleted = len(revisions.deleted.union(earlier.deleted if earlier else ()))
+            staged.pubmed_files = sorted({*revisions.pubmed_files, *(pubmed_files or ())})
             self.journal.write_plan({"job": self.fingerprint, "staged": asdict(staged)})
         return staged
 
@@ -191,6 +196,9 @@ class _Run:
             unreadable=staged.unreadable,
             kept=staged.kept,
             dropped=staged.dropped,
+            revised=staged.revised,
+            deleted=staged.deleted,
+            pubmed_files=staged.pubmed_files,
             batches_by_worker=list(self.batches_by_worker.values()),
             seconds=Seconds(**{part: round(seconds, 3) for part, seconds in self.seconds}),
             **counts,

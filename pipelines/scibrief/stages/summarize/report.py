@@ -39,6 +39,9 @@ class Report(BaseModel):
     unreadable: int
     kept: int
     dropped: int
+    revised: int = 0  # PubMed records that a later one of the input replaces
+    deleted: int = 0  # PubMed articles that are deleted, from the input or from the earlier output
+    pubmed_files: list[str] = []  # the sources that were PubMed XML, in this run or an earlier one
     statuses: dict[str, int]
     reasons: dict[str, int]
     flags: dict[str, int]

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Generic, TypeVar
 
@@ -25,6 +25,9 @@ class Staged:
     reused: int = 0
     kept: int = 0  # earlier blurbs whose articles are not in this input
     dropped: int = 0  # the same, where the user asked to drop them
+    revised: int = 0
+    deleted: int = 0
+    pubmed_files: list[str] = field(default_factory=list)
 
 
 def stage(

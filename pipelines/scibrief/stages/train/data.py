@@ -16,6 +16,7 @@ from scibrief.errors import ScibriefError
 from scibrief.formats.ingested.manifest import read_manifest
 from scibrief.formats.ingested.splits import SPLITS, Split
 from scibrief.formats.inputs import InputFile, expand_inputs, read_records, require_readable
+from scibrief.formats.revisions import find_revisions
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article, BrokenRecord
 from scibrief.stages.reading import read_dataset
@@ -86,8 +87,9 @@ def _ingested_split(folder: str) -> Split | None:
 
 def training_texts(sources: Sequence[SourceFiles]) -> Iterator[str]:
     for source in sources:
+        revisions = find_revisions(source.files, source.source.read)
         for file_index, file in enumerate(source.files):
-            for record in read_records(file, source.source.read):
+            for record in read_records(file, source.source.read, revisions.superseded_in(file)):
                 if isinstance(record, Article) and source.split_of(record, file_index) == "train":
                     yield from (record.title, record.abstract, *record.reference_summaries)
 
