@@ -14,6 +14,7 @@ from scibrief.stages.cluster import ray_session
 from scibrief.stages.evaluate.output import ReportFolder
 from scibrief.stages.evaluate.scoring import Scoring
 from scibrief.stages.reading import read_dataset
+from scibrief.stages.sharing import warn_of_local_paths
 from scibrief.summarizers.method import SummarySettings
 from scibrief.summarizers.registry import describe_model
 
@@ -36,6 +37,7 @@ def evaluate_models(
     require_readable(files, read_options)
     with output.claim():
         with ray_session(address, log_file=output.log_file):
+            warn_of_local_paths(str(output.page.sibling("")), inputs, described)
             corpus = _read_corpus(files, read_options)
             scoring = Scoring(corpus.scored_articles(), output.scratch, workers)
             runs = [scoring.run_model(name, model, settings, titles) for name, model in described.items()]

@@ -24,6 +24,7 @@ from scibrief.stages.ingest.ledger import Ledger
 from scibrief.stages.progress import Progress
 from scibrief.stages.reading import read_revisions, tables_in_order, worth_reading_in_parallel
 from scibrief.stages.resumable.location import Location
+from scibrief.stages.sharing import warn_of_local_paths
 
 
 def ingest(
@@ -48,6 +49,8 @@ def ingest(
             ray_session(address, log_file=log_file(folder)) if needs_ray else nullcontext(),
             rewritten(folder),
         ):
+            if needs_ray:
+                warn_of_local_paths(output, inputs)
             manifest = _write(files, folder, options, split_rule, shard_mb)
             (folder / MANIFEST).write(f"{manifest.model_dump_json(indent=2)}\n".encode())
     except OSError as error:

@@ -19,6 +19,7 @@ from scibrief.stages.link.tasks import Extras, Staged, link_missing, results, st
 from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.output import Row
+from scibrief.stages.sharing import warn_of_local_paths
 
 FORMAT_VERSION = 1  # of the report
 
@@ -141,6 +142,7 @@ class _Run:
         missing = sum(map(len, self.journal.missing(range(staged.papers))))
         if missing:
             with ray_session(self.address, log_file=self.output.log_file):
+                warn_of_local_paths(self.job.output, models=[self.job.linker])
                 link_missing(self.journal, staged, self.linker, Extras(self.job.digest), self.job.workers)
         if self.owns_digests and not self.job.digest:
             self.output.digests.delete()  # they are of the links that are about to be replaced

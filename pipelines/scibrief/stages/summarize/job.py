@@ -19,6 +19,7 @@ from scibrief.stages.resources import plan_pool
 from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.workers import run_missing
+from scibrief.stages.sharing import warn_of_local_paths
 from scibrief.stages.summarize.earlier import EarlierBlurbs
 from scibrief.stages.summarize.intake import records_in_order
 from scibrief.stages.summarize.output import Output
@@ -73,7 +74,7 @@ class _Run:
         self.seconds = Seconds()
         self.decoded = 0
         self.batches_by_worker: Counter[str] = Counter()
-        self.ray = ExitStack()
+        self.ray, self.has_ray = ExitStack(), False
 
     def run(self) -> Outcome:
         require_readable(self.files, self.job.read_options)
@@ -207,7 +208,10 @@ class _Run:
         return report
 
     def _start_ray(self) -> None:
-        self.ray.enter_context(ray_session(self.address, log_file=self.output.log_file))
+        if not self.has_ray:
+            self.ray.enter_context(ray_session(self.address, log_file=self.output.log_file))
+            warn_of_local_paths(self.job.output, self.job.inputs, [self.job.model])
+            self.has_ray = True
 
     @contextmanager
     def _timed(self, part: str) -> Iterator[None]:

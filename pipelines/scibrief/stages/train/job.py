@@ -14,6 +14,7 @@ from scibrief.errors import ScibriefError, UsageError
 from scibrief.stages.cluster import cluster_address, ray_session, usable_cpus
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.resumable.lock import exclusive
+from scibrief.stages.sharing import warn_of_local_paths
 from scibrief.stages.train.data import PreparedData, list_sources, prepare_data, training_texts
 from scibrief.stages.train.monitor import Monitor
 from scibrief.stages.train.workers import run_workers, size_workers
@@ -41,6 +42,7 @@ def train(config: TrainConfig, output: str, address: str | None = None) -> dict[
     with exclusive(Location.of(output) / ".lock", folder.name), _log_file(folder) as log_file:
         saved = folder.resume_point(config)
         with ray_session(address, log_file=log_file, num_cpus=_embedded_cpus(config.engine)):
+            warn_of_local_paths(output, [file.uri for source in sources for file in source.files])
             data = prepare_data(sources, task, config)
             if saved:
                 require_same_data(saved, data.corpus.data_hash, folder.name)
