@@ -1,7 +1,10 @@
 """For tests that start, watch and kill processes of their own."""
 
 import os
+import socket
 import time
+from contextlib import suppress
+from ipaddress import ip_address
 
 import psutil
 
@@ -30,3 +33,32 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def end_family(pid):
+    """Kill a process of ours and all its descendants."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def addresses_of(processes):
+    """Every address that these processes listen on, or are connected from or to."""
+    found = set()
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            for one in process.net_connections():
+                found |= {ip_address(end.ip.removeprefix("::ffff:")) for end in (one.laddr, one.raddr) if end}
+    return found
