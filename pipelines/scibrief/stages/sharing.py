@@ -14,7 +14,9 @@ _SHOWN = 3
 
 
 def warn_of_local_paths(output: str, inputs: Iterable[str] = (), models: Iterable[str] = ()) -> None:
-    """Call once Ray is up. Only a warning, since a path may well be on a shared mount."""
+    """Says nothing without Ray. Only a warning, since a path may well be on a shared mount."""
+    if not ray.is_initialized():  # or the next line would start a Ray, and not one that keeps to itself
+        return
     shipped = Path.cwd() if ray.get_runtime_context().runtime_env.get("working_dir") else None
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     # A head without CPUs is waiting for the autoscaler to add other machines.

@@ -49,8 +49,7 @@ def ingest(
             ray_session(address, log_file=log_file(folder)) if needs_ray else nullcontext(),
             rewritten(folder),
         ):
-            if needs_ray:
-                warn_of_local_paths(output, inputs)
+            warn_of_local_paths(output, inputs)
             manifest = _write(files, folder, options, split_rule, shard_mb)
             (folder / MANIFEST).write(f"{manifest.model_dump_json(indent=2)}\n".encode())
     except OSError as error:
