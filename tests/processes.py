@@ -20,11 +20,11 @@ def users_environment(**variables):
     return kept | {name: str(value) for name, value in variables.items()}
 
 
-def wait_until(condition, what, seconds=300):
+def wait_until(condition, what, seconds=300, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 
