@@ -44,7 +44,8 @@ def blurb_from(*candidates, article=ARTICLE, **settings):
 @pytest.mark.parametrize(
     ("candidates", "summary"),
     [
-        pytest.param([GOOD, f"{GOOD} {SECOND}"], GOOD, id="the model's order holds"),
+        pytest.param([GOOD, GOOD.replace("usual", "common")], GOOD, id="the model's order holds"),
+        pytest.param([GOOD, f"{GOOD} {SECOND}"], f"{GOOD} {SECOND}", id="nearer the length"),
         pytest.param([f"{GOOD} {SECOND} It is green."], f"{GOOD} {SECOND}", id="two sentences at most"),
         pytest.param([f"{GOOD} Diodes made from"], GOOD, id="cut-off tail"),
         pytest.param([f"{GOOD} Diodes (made from them last."], GOOD, id="open bracket"),
@@ -57,6 +58,8 @@ def blurb_from(*candidates, article=ARTICLE, **settings):
         pytest.param(["Chloride makes the green films stable and stable.", GOOD], GOOD, id="stutter"),
         pytest.param(["Chloride protects films.", GOOD], GOOD, id="far too short"),
         pytest.param(["The chloride coating does block oxygen in films.", GOOD], GOOD, id="lost negation"),
+        pytest.param([BACKGROUND, GOOD], GOOD, id="only background"),
+        pytest.param(["A chloride coating for thick MAPbBr3 films against decay.", GOOD], GOOD, id="no verb"),
         pytest.param([f"Here, c{GOOD[1:]}"], GOOD, id="lead-in"),
         pytest.param([f"However, c{GOOD[1:]}"], GOOD, id="connective"),
         pytest.param(
@@ -94,6 +97,25 @@ def test_a_sentence_built_around_the_title_is_not_the_title():
 def test_a_stop_inside_a_species_name_is_no_ending():
     article = replace(ARTICLE, abstract=f"{ARTICLE.abstract} They kill E. coli.")
     assert blurb_from("The films kill E.", article=article).reason == "incomplete_sentence"
+
+
+def test_a_model_that_writes_only_background_tries_again_without_it():
+    class FirstSentence:
+        def draft(self, articles):
+            return [Draft(split_sentences(article.abstract)[:1]) for article in articles]
+
+    direct = replace(ARTICLE, abstract=f"{FINDING} {BACKGROUND} {CAVEAT}")
+    blurbs = summarizer(FirstSentence()).summarize([direct, ARTICLE])
+    assert [(blurb.status, blurb.summary) for blurb in blurbs] == [("ok", FINDING)] * 2
+    assert summarizer(FirstSentence(), guard=False).summarize([ARTICLE])[0].summary == BACKGROUND
+
+
+def test_the_fallback_loses_its_lead_in_and_keeps_its_markup():
+    abstract = f"{BACKGROUND} Here, we show that chloride protects MAPbBr3 films. {CAVEAT}"
+    three = abstract.index("3")
+    span = Span(field="abstract", start=three, end=three + 1, style="sub")
+    blurb = blurb_from("", article=replace(ARTICLE, abstract=abstract, spans=(span,)))
+    assert blurb.summary_html == "We show that chloride protects MAPbBr<sub>3</sub> films."
 
 
 def test_flags():

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.tiny_models import byte_tokenizer
 
 from scibrief import Article
 from scibrief.summarizers.folder import PromptFormat
 from scibrief.summarizers.seq2seq.prompt import encode_prompt, prompt_text
-from tests.tiny_models import byte_tokenizer
 
 TOKENIZER = byte_tokenizer()
 

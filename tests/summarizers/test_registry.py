@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from tests.tiny_models import byte_tokenizer, tiny_model
 from transformers import T5Config, T5ForConditionalGeneration
 
 from scibrief import Article, ScibriefError, load_summarizer
@@ -12,7 +13,6 @@ from scibrief.summarizers.method import SummarySettings
 from scibrief.summarizers.registry import describe_model, with_words
 from scibrief.summarizers.seq2seq.fast import FastMethod
 from scibrief.summarizers.seq2seq.general import GeneralMethod
-from tests.tiny_models import byte_tokenizer, tiny_model
 
 FINDING = "A film of CsPbI3 only 3 µm thick kept its black phase for a month in humid air."
 ARTICLES = [

@@ -10,9 +10,11 @@ from typing import NamedTuple
 from scibrief.guard import prose
 from scibrief.guard.claims import DROPPED_HEDGE, DROPPED_NEGATION, Claims
 from scibrief.guard.fallback import best_sentence
+from scibrief.guard.focus import Focus
 from scibrief.guard.support import Evidence
 from scibrief.text.casing import Casing
 from scibrief.text.cleaning import clean_text, plain
+from scibrief.text.grammar import is_fragment
 from scibrief.text.marked import MarkedText
 from scibrief.text.sentences import count_words, is_complete, split_sentences
 from scibrief.text.spelling import Spelling
@@ -20,14 +22,18 @@ from scibrief.text.words import content_stems
 
 # What each blemish costs a hypothesis, in places of the model's own ranking.
 _FLAG_COSTS = {DROPPED_NEGATION: 32.0, DROPPED_HEDGE: 4.5}
+_BACKGROUND_COST = 12.0
+_FRAGMENT_COST = 10.0
+_OFF_TOPIC_COST = 15.0  # for sharing no word with the title
 _REPETITION_COST = 8.0
 _DANGLING_COST = 6.0
 _LOST_SENTENCE_COST = 1.5
-_NEAR_TITLE_COST = 1.5
-_LENGTH_COST = 8.0  # for each factor of e outside the free range
-_FREE_LENGTH_RANGE = (0.6, 1.4)  # as shares of the word target
+_LENGTH_COST = 12.0  # for each factor of e outside the free range
+_FREE_LENGTH_RANGE = (0.85, 1.1)  # as shares of the word target
+_OVERSHOOT = 1.4
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;](?: |$))")
 _FEWEST_WORDS = 3
+_FEWEST_NEW_WORDS = 3
 _LONGEST_HYPOTHESIS_CHARS = 4000
 
 
@@ -53,6 +59,7 @@ class Editor:
         self._abstract, self._words, self._most_sentences = abstract, words, sentences
         self._title_text, self._abstract_text = plain(title.text), plain(abstract.text)
         self.spelling = Spelling(MarkedText.joined([abstract, title], "\n"))
+        self.focus = Focus(self._title_text, self._abstract_text)
         # Beams share most of their sentences.
         self._verdicts: dict[str, MarkedText | Rejection] = {}
 
@@ -71,7 +78,12 @@ class Editor:
 
     def best_sentence(self) -> MarkedText | None:
         span = best_sentence(self._abstract_text, self._title_text, self._words)
-        return self._abstract.excerpt(*span) if span else None
+        if not span:
+            return None
+        sentence = self._abstract.excerpt(*span)
+        opening = prose.as_opening(sentence.text)
+        rest = sentence.excerpt(len(sentence.text) - len(opening), len(sentence.text))
+        return rest._replace(text=opening)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -117,7 +129,7 @@ class Editor:
         """Whether one more sentence would overshoot, and by more than stopping here falls short."""
         length = sum(count_words(part.text) for part in kept)
         longer = length + count_words(sentence.text)
-        return longer > _FREE_LENGTH_RANGE[1] * self._words and length * longer > self._words**2
+        return longer > _OVERSHOOT * self._words and length * longer > self._words**2
 
     def _priced(self, sentences: list[MarkedText], cost: float) -> Choice:
         blurb = MarkedText.joined(sentences)
@@ -127,7 +139,10 @@ class Editor:
         cost += sum(_FLAG_COSTS[flag] for flag in flags)
         cost += _LENGTH_COST * math.log(max(shortest / share, share / longest, 1))
         cost += _REPETITION_COST * prose.repeats_itself(plain(blurb.text), self._abstract_text)
-        cost += _NEAR_TITLE_COST * (len(news) < 2)
+        # The title's words are no merit in a blurb that has no others.
+        cost += _OFF_TOPIC_COST * (1 - self.focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
+        cost += _BACKGROUND_COST * self.focus.is_background(blurb.text)
+        cost += _FRAGMENT_COST * any(is_fragment(sentence.text) for sentence in sentences)
         return Choice(blurb, flags, cost)
 
     def _verdict(self, sentence: str) -> MarkedText | Rejection:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from scibrief.text.sentences import split_sentences
 from scibrief.text.words import FUNCTION_WORDS, content_stems, lower_words, stem
 
 _PAPER = r"(?:study|work|paper|article|report|research|contribution|(?i:review|minireview|perspective))"
@@ -11,7 +12,7 @@ _CONNECTIVE = re.compile(
     r"(?:However|Furthermore|Moreover|Additionally|Also|Besides|Therefore|Thus|Hence|Consequently"
     r"|Nevertheless|Finally|Meanwhile|Further|Then|Next|Subsequently|Similarly|Likewise|Instead|Overall"
     r"|Notably|Importantly|Interestingly|Specifically|Indeed|(?:Taken t|T)ogether|As a result|To this end"
-    r"|For example|For instance|On the other hand"
+    r"|For example|For instance|With this in mind|In this (?:context|regard)|On the other hand"
     r"|(?:In|By) (?:addition|contrast|particular|conclusion|summary)), "
 )
 _REFERENCE = re.compile(
@@ -20,7 +21,8 @@ _REFERENCE = re.compile(
     r"|We (?:also|then|further)|To (?:address|overcome|solve|tackle) (?:this|these)"
     rf"|It(?! is \w+ (?:that|to|how))|This(?! (?:\w+ )?{_PAPER}))\b"
 )
-_STUTTER = re.compile(r"(?<![\w-])([^\W\d_]{2,30}(?: [^\W\d_]{2,30})?),?(?: and| or)? \1(?![\w-])")
+_WORD = r"[^\W\d_]{2,30}(?:[-‐][^\W\d_]{2,30})?"
+_STUTTER = re.compile(rf"(?<![\w-])({_WORD}(?: {_WORD})?),?(?: and| or)? \1(?![\w-])")
 _PLAIN_FIRST_WORD = re.compile(r"(?:a|an|we|in|it|on|to|by|as|at|[a-z]{3,})(?=[ ,]|-[a-z]{3})")
 _KEEPS_LOWER_CASE = re.compile(r"(?:cis|trans|tert|sec|ortho|meta|para)-")
 _ARTICLES = frozenset(["a", "an", "the"])
@@ -55,8 +57,11 @@ def capitalized(sentence: str) -> str:
 
 
 def repeats_itself(text: str, source: str) -> bool:
-    """A phrase twice, or "stable and stable" where the source does not say so too."""
+    """A phrase or an opening twice, or "stable and stable" where the source does not say so too."""
     if any(match[0] not in source for match in _STUTTER.finditer(text)):
+        return True
+    openings = [tuple(sentence.split()[:3]) for sentence in split_sentences(text)]
+    if len(set(openings)) < len(openings):
         return True
     words = [word.strip(".,;:") for word in text.lower().split()]
     phrases = Counter(zip(words, words[1:], words[2:], words[3:], strict=False))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from scibrief.guard.editor import Editor, Rejection
+from scibrief.guard.focus import Focus
 from scibrief.guard.prose import is_title
 from scibrief.identity import input_hash
 from scibrief.records import Article, Blurb
@@ -97,13 +98,36 @@ class Summarizer:
             return []
         try:
             drafts = self.method.draft([entry.cleaned for entry in batch])
-            return [(self._finish(entry, draft), draft) for entry, draft in zip(batch, drafts, strict=True)]
+            blurbs = [self._finish(entry, draft) for entry, draft in zip(batch, drafts, strict=True)]
+            return list(zip(self._with_second_tries(batch, drafts, blurbs), drafts, strict=True))
         except Exception as error:
             if len(batch) == 1:
                 return [(_failed(batch[0].blurb, "model_error", f"{type(error).__name__}: {error}"), None)]
         # Retried outside the handler, whose traceback would keep the failed batch's tensors alive.
         middle = len(batch) // 2
         return self._run(batch[:middle]) + self._run(batch[middle:])
+
+    def _with_second_tries(
+        self, batch: list[_Prepared], drafts: list[Draft], blurbs: list[Blurb]
+    ) -> list[Blurb]:
+        """Where the model wrote only background, or nothing fit to print, the background is hidden.
+
+        For the other articles, hiding the background makes worse blurbs.
+        """
+        if not self.settings.guard or getattr(self.method, "verbatim", False):
+            return blurbs
+        shortened = {}
+        for index, (entry, blurb) in enumerate(zip(batch, blurbs, strict=True)):
+            focus = Focus(entry.cleaned.title, entry.cleaned.abstract)
+            is_poor = blurb.status == "fallback" or focus.is_background(blurb.summary)
+            if is_poor and focus.own_work != entry.cleaned.abstract:
+                shortened[index] = replace(entry.cleaned, abstract=focus.own_work)
+        improved = list(blurbs)
+        seconds = self.method.draft(list(shortened.values())) if shortened else []
+        for index, second in zip(shortened, seconds, strict=True):
+            both = replace(drafts[index], candidates=[*drafts[index].candidates, *second.candidates])
+            improved[index] = self._finish(batch[index], both)
+        return improved
 
     def _finish(self, entry: _Prepared, draft: Draft) -> Blurb:
         blurb = _flagged(entry.blurb, "truncated") if draft.truncated else entry.blurb

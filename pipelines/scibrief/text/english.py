@@ -47,6 +47,7 @@ _BRITISH = re.compile(
     r"(?<=\w\w[iy])s(?=e|ing|ation|able)|(?<=\w\wo)u(?=r)|(?<=\w[bt])re(?=s?$)|(?<=e)l(?=led|ling)"
 )
 _AMERICAN = {"s": "z", "u": "", "re": "er", "l": ""}
+_VERB_ENDING = re.compile(r"(?:es|ed|e|(?<!s)s)$")
 _SHORTEST_BASE = 4
 _LONGEST_WORD = 40
 
@@ -57,6 +58,13 @@ def is_english(word: str) -> bool:
     if word in _PREFIXES or word in _RESEARCH_WORDS or word in _dictionary():
         return True
     return not (_RESEARCH_WORDS.isdisjoint(bases(word)) and _dictionary().isdisjoint(bases(word)))
+
+
+def is_verb(word: str) -> bool:
+    """Whether it can be one, as it stands or with -s or -ed taken off. `word` is in lower case."""
+    root = _VERB_ENDING.sub("", word.rpartition("-")[2])
+    forms = {f"{root}ing", f"{root}{root[-1:]}ing", f"{root.removesuffix('i')}ying"}
+    return len(root) > 1 and not word.endswith("ing") and not _dictionary().isdisjoint(forms)
 
 
 @lru_cache(maxsize=2**12)
