@@ -112,6 +112,10 @@ def prepare_data(sources: Sequence[SourceFiles], task: TrainingTask, config: Tra
     corpus = Corpus.of(
         _index_of(index, "train"), _index_of(index, "validation"), config.validation.max_examples
     )
+    if config.engine.max_restarts:
+        # Blocks lost with a node could never be made again: the restarted workers hold all the CPUs.
+        # So they move to this node, which the run cannot outlive anyway.
+        pairs = ray.data.from_arrow(list(_blocks(pairs)))
     return PreparedData(corpus, pairs, counts, first_problem)
 
 

@@ -19,6 +19,7 @@ from ray.train.backend import Backend
 from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from ray.util.queue import Queue
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from scibrief.errors import ScibriefError
 from scibrief.stages.train.data import PreparedData, fetch_shard
@@ -67,7 +68,9 @@ def run_workers(
     on_event: Callable[[Event], None],
 ) -> None:
     """Blocks until the run ends. `on_event` is called in this process, from another thread."""
-    events = Queue(actor_options={"num_cpus": 0})
+    # On the driver's node, so that it outlives any worker's.
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    events = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": here})
     trainer = TorchTrainer(
         partial(_work, config, task, data, folder.checkpoints, size.threads, events),
         torch_config=_OwnRendezvous(),
