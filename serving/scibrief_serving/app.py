@@ -24,6 +24,7 @@ Handles = Mapping[str, DeploymentHandle]
 
 _INGRESS_REQUESTS = 1024
 _BATCHES_A_REPLICA = 2  # one at work, and the next one forming
+_FEWEST_ITEMS_A_REPLICA = 16  # with less at hand, it would idle while the ingress notices
 
 
 def build(args: dict[str, Any]) -> serve.Application:
@@ -60,7 +61,7 @@ def _model(kind: str, own: ReplicaSettings, settings: ServiceSettings) -> serve.
             "num_gpus": own.gpus,
             "runtime_env": {"env_vars": variables},
         },
-        max_ongoing_requests=_BATCHES_A_REPLICA * own.max_batch,
+        max_ongoing_requests=max(_BATCHES_A_REPLICA * own.max_batch, _FEWEST_ITEMS_A_REPLICA),
         max_queued_requests=own.queue,
         autoscaling_config={
             "min_replicas": own.min_replicas,

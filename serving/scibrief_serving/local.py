@@ -110,12 +110,11 @@ def _arguments(
             count = service.replicas or 1
             sizes = {"gpus": 10_000 // sharers / 10_000, "min_replicas": count, "max_replicas": count}
         else:
-            pool = plan_pool(model, service.replicas, nodes=[machine])
-            sizes = {
-                "cpus": pool.threads,
-                "min_replicas": service.replicas or 1,
-                "max_replicas": pool.workers,
-            }
+            # Sized as for a full machine: threads that wait for each other are ruinous on shared cores.
+            pool = plan_pool(model, nodes=[machine])
+            fewest, most = (service.replicas,) * 2 if service.replicas else (1, pool.workers)
+            cpus = min(pool.threads, max(1, usable_cpus() // most))
+            sizes = {"cpus": cpus, "min_replicas": fewest, "max_replicas": most}
         return {
             "name": name,
             "model": model.name,

@@ -92,11 +92,10 @@ class SummarizerModel:
     def check(self) -> None:
         article = read_article(ArticleInput.model_validate(examples.ARTICLE))
         assert isinstance(article, Article)
-        # Asked of the method itself, since the fallback would hide a model that writes nothing.
-        try:
-            [draft] = self._summarizer.method.draft([article])
-        except Exception as error:
-            raise ScibriefError(f"model {self._name!r} fails on a test article: {error!r}") from None
+        [(blurb, draft)] = with_words(self._summarizer, 20).summarize_with_drafts([article])
+        if draft is None:
+            raise ScibriefError(f"model {self._name!r} fails on a test article: {blurb.detail}")
+        # The fallback would hide this.
         if not any(map(str.strip, draft.candidates)):
             raise ScibriefError(f"model {self._name!r} writes nothing for a test article")
 
