@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 
+from scibrief.about import package_version
 from scibrief.identity import record_key, stable_hash
 from scibrief.metrics.blurbs.scoring import MEASURES, REFERENCE, ROUGE, Exclusion, Outcome
 from scibrief.metrics.intervals import (
@@ -120,7 +120,7 @@ def build_report(
     settings = {"blurbs": blurb_settings, "rouge": rouge_settings(), "statistics": interval_settings()}
     comparisons = list(_compare(runs, baseline))
     return Report(
-        scibrief_version=version("scibrief"),
+        scibrief_version=package_version(),
         data=data,
         settings=settings,
         systems=[_aggregate(run, _signature(run, data, settings)) for run in runs],
