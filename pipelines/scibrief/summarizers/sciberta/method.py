@@ -7,7 +7,7 @@ from scibrief.summarizers.method import SummarySettings
 from scibrief.summarizers.sciberta.network import load_network
 from scibrief.summarizers.sciberta.spelling import restore_text
 from scibrief.summarizers.seq2seq.fast import FastMethod, SpecialTokens
-from scibrief.summarizers.seq2seq.pretrained import load_tokenizer, loading, manifest_of
+from scibrief.summarizers.seq2seq.pretrained import load_tokenizer, loading, manifest_of, require_finite
 from scibrief.summarizers.sources import ModelSource
 
 
@@ -18,7 +18,9 @@ class SciBertaMethod(FastMethod):
 
 def load_method(source: ModelSource, settings: SummarySettings, device: str) -> SciBertaMethod:
     with loading(source):
-        weights = load_network(source.folder).runtime_weights()
+        network = load_network(source.folder)
+        require_finite(network, source)
+        weights = network.runtime_weights()
     tokenizer = load_tokenizer(source)
     special = SpecialTokens(tokenizer.cls_token_id, tokenizer.sep_token_id)
     return SciBertaMethod(weights, special, tokenizer, manifest_of(source), settings, device)

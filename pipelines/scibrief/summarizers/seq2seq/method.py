@@ -7,12 +7,13 @@ from scibrief.summarizers.method import SummarySettings
 from scibrief.summarizers.seq2seq.fast import FastMethod, SpecialTokens
 from scibrief.summarizers.seq2seq.general import GeneralMethod
 from scibrief.summarizers.seq2seq.neural import NeuralMethod
-from scibrief.summarizers.seq2seq.pretrained import load_model, load_tokenizer, manifest_of
+from scibrief.summarizers.seq2seq.pretrained import load_model, load_tokenizer, manifest_of, require_finite
 from scibrief.summarizers.sources import ModelSource
 
 
 def load_method(source: ModelSource, settings: SummarySettings, device: str) -> NeuralMethod:
     model, tokenizer, manifest = load_model(source), load_tokenizer(source), manifest_of(source)
+    require_finite(model, source)
     if is_bart_shaped(model.config) and (special := _special_tokens(model.generation_config)):
         return FastMethod(bart_weights(model), special, tokenizer, manifest, settings, device)
     return GeneralMethod(model, tokenizer, manifest, settings, device)

@@ -37,6 +37,13 @@ def load_model(source: ModelSource) -> Any:
     return model
 
 
+def require_finite(model: torch.nn.Module, source: ModelSource) -> None:
+    """In int8 a ruined model still writes something, and the guard's fallbacks would hide the rest."""
+    for name, weights in model.named_parameters():
+        if not weights.detach().sum().isfinite():
+            raise ScibriefError(f"model {source.name!r} is damaged: {name} holds NaN or infinity")
+
+
 def manifest_of(source: ModelSource) -> Manifest:
     """The source's own manifest, or one that suits a model trained elsewhere."""
     if source.manifest:
