@@ -74,9 +74,7 @@ def _closing_lines(manifest: "Manifest", folder: str) -> list[str]:
     if manifest.without_abstract:
         lines.append(f"Kept {manifest.without_abstract:,} without an abstract.")
     if manifest.revised or manifest.deleted:
-        lines.append(
-            f"Left out {manifest.revised:,} that PubMed revised later and {manifest.deleted:,} that it deleted."
-        )
+        lines.append(f"PubMed: {manifest.revised:,} replaced by a revision, {manifest.deleted:,} deleted.")
     if manifest.repeated:
         lines.append(f"Kept {manifest.repeated:,} with a repeated id or DOI: see {folder}/{REPEATS}")
     if manifest.rejected:

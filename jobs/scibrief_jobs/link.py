@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,7 +21,7 @@ def link(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="Paper JSON or CL-SciSumm folders: files, folders or globs, local or s3://.",
+            help="JATS or TEI full texts, Paper JSON or CL-SciSumm: files, folders or globs, local or s3://.",
             show_default=False,
         ),
     ],
@@ -38,6 +37,10 @@ def link(
     digest: Annotated[
         bool, typer.Option("--digest", help="Also write each paper's digest of 250 words, beside the links.")
     ] = False,
+    html: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Also write a page for each paper, shaded by what is cited."),
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.")] = False,
     max_failed: Annotated[
         float, typer.Option(metavar="FRACTION", help="Exit with status 1 if a larger share of links fails.")
@@ -51,7 +54,6 @@ def link(
         raise UsageError(f"--max-failed {max_failed}: must be a fraction from 0 to 1")
     options = read_options(None, encoding, None)
     try:
-        from scibrief.formats.papers.source import PaperFiles
         from scibrief.stages.link.job import LinkJob, run_job
 
         outcome = run_job(
@@ -59,8 +61,9 @@ def link(
                 inputs=inputs,
                 output=output,
                 linker=linker,
-                open_source=partial(PaperFiles, options=options),
+                read_options=options,
                 digest=digest,
+                html=html,
                 overwrite=overwrite,
                 workers=workers,
                 address=address,
@@ -77,12 +80,25 @@ def link(
             "the first failure is at %s: %s: %.300s (see %s)",
             *(first["source"], first["reason"], detail, outcome.report_file),
         )
+    if report.citations:
+        print(_citations_line(report.citations), file=sys.stderr)
     print(_closing_line(outcome, output), file=sys.stderr)
+    if html:
+        print(f"The pages start at {html.rstrip('/')}/index.html", file=sys.stderr)
     if report.statuses["failed"] > max_failed * report.links:
         raise ScibriefError(
             f"{report.statuses['failed']:,} of {report.links:,} links failed, more than --max-failed "
             f"{max_failed:g} allows. The output is complete"
         )
+
+
+def _citations_line(counts: dict[str, int]) -> str:
+    return (
+        "Full texts: {full_texts:,}, of which {cited_papers:,} cited by the others. "
+        "Markers: {markers:,} ({unresolved_markers:,} unresolved). "
+        "References: {references:,} ({by_doi:,} resolved by DOI, {by_title:,} by title; "
+        "unresolved: {ambiguous:,} ambiguous, {not_in_input:,} not in the input)."
+    ).format_map(counts)
 
 
 def _closing_line(outcome: "Outcome", output: str) -> str:

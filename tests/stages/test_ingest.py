@@ -3,11 +3,13 @@ import random
 from pathlib import Path
 
 import pytest
+from tests.documents import deletion, pubmed, pubmed_article
 
 from scibrief.errors import ScibriefError
 from scibrief.formats.ingested.shards import ShardWriter
 from scibrief.formats.ingested.splits import SPLITS, SplitSettings
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
+from scibrief.formats.revisions import find_revisions
 from scibrief.formats.tables import table_to_records
 from scibrief.records import Article
 from scibrief.stages.ingest.job import ingest
@@ -15,8 +17,6 @@ from scibrief.stages.reading import read_dataset
 
 RULE = SplitSettings(validation=0.2, test=0.1, seed=3)
 SHARD_BYTES = 100_000
-
-pytestmark = pytest.mark.usefixtures("ray_cluster")
 
 
 def run(inputs, output, **changes):
@@ -45,7 +45,7 @@ def exports(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ingested(exports, tmp_path_factory, ray_cluster):
+def ingested(exports, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ingested")
     run(exports, folder)
     return folder
@@ -58,7 +58,7 @@ def small(tmp_path):
     return tmp_path / "in"
 
 
-def test_the_dataset_numbers_every_record_in_input_order(exports):
+def test_the_dataset_numbers_every_record_in_input_order(exports, ray_cluster):
     dataset = read_dataset(expand_inputs([str(exports)]), ReadOptions())
     numbered = {}
     for table in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
@@ -143,3 +143,25 @@ def test_a_lost_shard_and_a_newer_version_are_noticed(small, tmp_path):
     (tmp_path / "out" / "manifest.json").write_text(json.dumps(manifest.model_dump() | {"format_version": 2}))
     with pytest.raises(ScibriefError, match="upgrade scibrief"):
         records_of(tmp_path / "out")
+
+
+@pytest.mark.parametrize("in_parallel", [False, True])
+def test_an_ingested_folder_takes_and_passes_on_pubmed_updates(tmp_path, monkeypatch, request, in_parallel):
+    if in_parallel:
+        request.getfixturevalue("ray_cluster")
+        monkeypatch.setattr("scibrief.stages.reading._PARALLEL_FILES", 1)
+        monkeypatch.setattr("scibrief.stages.reading._TASK_FILES", 1)
+    baseline, later = tmp_path / "baseline", tmp_path / "later"
+    baseline.mkdir()
+    (baseline / "a.csv").write_text("id,abstract\n3,A table.\n")
+    (baseline / "n1.xml").write_text(pubmed(*(pubmed_article(pmid, "Old.") for pmid in (1, 2, 3, 4))))
+    (baseline / "n2.xml").write_text(pubmed(pubmed_article(1, "New."), deletion(2, 9)))
+    manifest = run(baseline, later / "1-corpus")
+    assert (manifest.articles, manifest.revised, manifest.deleted) == (4, 1, 1)
+
+    (later / "2-update.xml").write_text(pubmed(pubmed_article(4, "Newer."), deletion(3)))
+    run(later, tmp_path / "merged")
+    merged = sorted((one.id, one.abstract) for one in records_of(tmp_path / "merged"))
+    assert merged == [("1", "New."), ("3", "A table."), ("4", "Newer.")]
+    revisions = find_revisions(expand_inputs([str(tmp_path / "merged")]), ReadOptions())
+    assert list(revisions.deletions) == [2, 3, 9]

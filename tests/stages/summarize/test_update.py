@@ -1,5 +1,6 @@
 import pytest
 from tests.catalogues import article, read_lines, write_catalogue
+from tests.documents import deletion, pubmed, pubmed_article
 
 from scibrief.stages.summarize.output import Output
 from scibrief.summarizers.method import SummarySettings
@@ -80,3 +81,25 @@ def test_an_interrupted_update_leaves_the_output_whole_and_resumes(summarize, ca
     report = summarize(more, out, update=True).report
     assert (report.reused, report.resumed, summarize.decoded) == (5, 4, [5, 6, 7, 8])
     assert [blurb["id"] for blurb in read_lines(out)] == [f"a{number}" for number in range(13)]
+
+
+def test_pubmed_revisions_and_deletions_reach_the_earlier_output(summarize, catalogue, tmp_path, out):
+    def update_file(name, *parts):
+        (tmp_path / name).write_text(pubmed(*parts))
+        return tmp_path / name
+
+    baseline = update_file("n1.xml", *(pubmed_article(pmid) for pmid in (1, 2, 3, 4)), deletion(4))
+    report = summarize([catalogue([article(0, id="2")]), baseline], out).report
+    assert (report.records, report.deleted) == (4, 1)
+
+    revised = pubmed_article(1, "It is hard after all.", doi="10.5555/new")
+    report = summarize(update_file("n2.xml", revised, deletion(2, 99)), out, update=True).report
+    assert (report.decoded, report.deleted, report.kept) == (1, 1, 2)
+    assert [(blurb["id"], blurb["doi"]) for blurb in read_lines(out)] == [
+        ("2", "10.5555/a.0"),
+        ("3", None),
+        ("1", "10.5555/new"),
+    ]
+
+    report = summarize(update_file("n3.xml", deletion(3)), out, update=True).report
+    assert (report.deleted, [blurb["id"] for blurb in read_lines(out)]) == (1, ["2", "1"])

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from operator import index as index_of
 from typing import Any, NamedTuple
 
-from scibrief.formats.fields.markup import read_tex
+from scibrief.formats.fields.markup import read_formulas, read_tex
 from scibrief.formats.fields.rows import TextReader, Values
 from scibrief.formats.options import FormatName
 from scibrief.formats.problems import MAX_FIELD_CHARS, Unreadable, oversized_field
@@ -72,7 +71,7 @@ def _uninverted(index: Any) -> str:
             index = index["InvertedIndex"]
         if sum((len(word) + 1) * len(places) for word, places in index.items()) > MAX_FIELD_CHARS:
             raise oversized_field("abstract")
-        words = [(index_of(place), word) for word, places in index.items() for place in places]
+        words = [(float(place), word) for word, places in index.items() for place in places]
     except (AttributeError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise Unreadable("wrong_type", "the inverted index does not map words to their positions") from None
     return " ".join(word for _, word in sorted(words))
@@ -108,7 +107,7 @@ def _at(value: Any, *path: str | int) -> object:
 
 
 _DIALECTS: dict[FormatName, Dialect] = {
-    "openalex": Dialect(_is_openalex, _openalex, partial(read_tex, use="formulas")),
-    "crossref": Dialect(_is_crossref, _crossref, partial(read_tex, use="formulas")),
+    "openalex": Dialect(_is_openalex, _openalex, read_formulas),
+    "crossref": Dialect(_is_crossref, _crossref, read_formulas),
     "arxiv": Dialect(_is_arxiv, _arxiv, partial(read_tex, use="prose")),
 }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from scibrief.formats.fields.markup import read_formulas
 from scibrief.formats.fields.rows import Values, to_article, to_broken, valid_doi, year_in
 from scibrief.formats.files.content import Content
 from scibrief.formats.syntax.tagged import TaggedRecord, TagSyntax, tagged_records
@@ -29,7 +30,7 @@ class TaggedFormat:
             yield (
                 to_broken(record.problem, source)
                 if record.problem
-                else to_article(self.values(record), source)
+                else to_article(self.values(record), source, read_formulas)
             )
 
 

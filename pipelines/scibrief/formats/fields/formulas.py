@@ -5,8 +5,8 @@ import re
 from scibrief.formats.fields.styled import Piece, Style, assemble, composed, in_style, plain_text
 
 _ONE_TERM = re.compile(r"[-−]?(?:[\d.]+|[^\W\d]\w{0,2}|\([^()]*\))|\W")
-# "x2" would read as an index. "He3", "cm2" and "Ca2+" are how such things are usually written.
-_VARIABLE = re.compile(r"[a-zα-ωϵϕℓ)]")
+# "x2" would read as an index. "cm2" and "Ca2+" are how such things are usually written.
+_VARIABLE = re.compile(r"[A-Za-zα-ωϵϕℓ)]")
 _SIGNS = {"∘": "°", "○": "°", "°": "°", "′": "′", "'": "′", "″": "″", "′′": "″"}
 
 
@@ -14,7 +14,8 @@ def scripted(base: list[Piece], script: list[Piece], style: Style) -> list[Piece
     """What follows the base."""
     if style == "sup" and (sign := _SIGNS.get(plain_text(script).strip())):
         return [Piece(sign)]
-    is_power = style == "sup" and bool(_VARIABLE.fullmatch(plain_text(base).strip()))
+    is_charge = plain_text(script).rstrip().endswith(("+", "-", "−"))
+    is_power = style == "sup" and not is_charge and bool(_VARIABLE.fullmatch(plain_text(base).strip()))
     return [piece._replace(is_power=is_power) for piece in in_style(script, style)]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scibrief.formats.fields.columns import Columns, find_columns, missing_fields, plain_name, unknown_columns
+from scibrief.formats.fields.markup import read_formulas, read_markup
 from scibrief.formats.fields.rows import to_article, to_broken
 from scibrief.formats.options import FieldName, ReadOptions
 from scibrief.formats.problems import Unreadable
@@ -19,6 +20,9 @@ _NO_ABSTRACT = re.compile(
     "author|editor|affiliation|address|keyword|mesh|reference|citation|funding|sponsor|publisher|conference"
     "|title|journal|source|copyright|chemical|categor|license|licence"
 )
+# Scopus, Web of Science and Lens pass on the TeX of publishers.
+_IDS_OF_INDEXES = ("eid", "ut", "utuniquewosid", "lensid")
+_TOTAL = re.compile(r"\s*(?:grand )?total:?\s*", re.IGNORECASE)
 _PROSE = re.compile(r"[a-zß-ÿа-я]{2}[.!?]\s*$|。|(?:\S++\s++){25}")
 
 Row = tuple[int, list[str] | Unreadable]
@@ -68,6 +72,8 @@ def check_header(header: Header, top: Sequence[Row], options: ReadOptions, hint:
 
 
 def table_records(rows: Iterable[Row], header: Header, file: str) -> Iterator[Article | BrokenRecord]:
+    is_index = plain_name(header.columns.get("id", "")) in _IDS_OF_INDEXES
+    read_text = read_formulas if is_index else read_markup
     for number, cells in rows:
         if number <= header.row:
             continue
@@ -75,14 +81,18 @@ def table_records(rows: Iterable[Row], header: Header, file: str) -> Iterator[Ar
             yield to_broken(cells, Source(file, number))
         elif not is_layout(cells, header):
             values = {field: cells[place] for field, place in header.places.items() if place < len(cells)}
-            yield to_article(values, Source(file, number))
+            yield to_article(values, Source(file, number), read_text)
 
 
 def is_layout(cells: list[str], header: Header) -> bool:
-    """An empty row, a rule, a comment, or the header again where two files were joined."""
+    """An empty row, a rule, a comment, a total, or the header again where two files were joined."""
     if not any(character.isalnum() for cell in cells for character in cell):
         return True
     if cells[0].startswith("# ") and not any(cells[1:]) and len(header.names) > 1:
+        return True
+    if _TOTAL.fullmatch(cells[0]) and not any(
+        character.isalpha() for cell in cells[1:] for character in cell
+    ):
         return True
     return (
         len(cells) == len(header.names)

@@ -57,12 +57,17 @@ def read_element(element: Node | None) -> StyledText:
 
 def read_tex(source: str, use: TexUse) -> StyledText:
     """Text with TeX in it, and maybe with markup as well: reference managers mix the two."""
-    if use == "formulas" and ("tex-math" in source or not _HAS_FORMULA.search(source)):
-        return read_markup(source)
     pieces = tex_pieces(source, use)
     if _TAG.search(text := plain_text(pieces)) or _ENTITY.search(text):
         return read_markup("".join(map(_as_markup, pieces)))
     return assemble(pieces)
+
+
+def read_formulas(source: str) -> StyledText:
+    """Markup with formulas in TeX, as indexes pass them on from publishers."""
+    if "tex-math" in source or not _HAS_FORMULA.search(source):
+        return read_markup(source)
+    return read_tex(source, "formulas")
 
 
 def _as_markup(piece: Piece) -> str:

@@ -57,13 +57,13 @@ def plain_text(pieces: Iterable[Piece]) -> str:
 
 def in_style(pieces: list[Piece], style: Style) -> list[Piece]:
     if style == "italic":
-        return [piece._replace(italic=True) for piece in pieces]
+        return [Piece(text, script, True, is_power) for text, script, _, is_power in pieces]
     if any(piece.script for piece in pieces):
         # Runs have one level only, so an inner script is spelled out.
         pieces = [
             piece._replace(text=f"^{piece.text}") if piece.script == "sup" else piece for piece in pieces
         ]
-    return [piece._replace(script=style) for piece in pieces]
+    return [Piece(text, style, italic, is_power) for text, _, italic, is_power in pieces]
 
 
 def assemble(pieces: list[Piece]) -> StyledText:
@@ -111,7 +111,10 @@ def _tidied(untidy: str, runs: list[Run]) -> StyledText:
     if not runs:
         return StyledText(text)
     offsets = [offset for run in runs for offset in run[:2]]
-    if len(text) != len(untidy):
+    if text == untidy.strip():  # The usual case, and many times quicker.
+        margin = len(untidy) - len(untidy.lstrip())
+        offsets = [min(max(offset - margin, 0), len(text)) for offset in offsets]
+    else:
         offsets = tidy_offsets(untidy, offsets)
     kept: dict[Style, list[Run]] = defaultdict(list)
     for start, end, run in zip(offsets[::2], offsets[1::2], runs, strict=True):
@@ -125,4 +128,6 @@ def _tidied(untidy: str, runs: list[Run]) -> StyledText:
 
 def _without_margins(run: Run, text: str) -> Run:
     covered = text[run.start : run.end]
+    if covered == covered.strip():
+        return run
     return Run(run.end - len(covered.lstrip()), run.start + len(covered.rstrip()), run.style)

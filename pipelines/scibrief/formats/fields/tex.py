@@ -23,6 +23,8 @@ _FORMULA = re.compile(
 )
 _FORMULA_START = re.compile(r"(?<!\\)\$|\\[(\[]")
 _PRICES = re.compile(r" ?[\d.,]+[^\\^_{=<>]*[-–/\s(A-Z]", re.DOTALL)
+_PROSE_BETWEEN = re.compile(r"[,.;)]?(?:\s+[a-z]{2,}){3}[^\\]*\s", re.DOTALL)
+_ONE_WORD = re.compile(r"\$+[^\s$]+\$+(?!\d)")
 _DOCUMENT = re.compile(r"\\begin\s*\{document\}")
 _MACRO = re.compile(r"\\([A-Za-z]+|.?)", re.DOTALL)
 _PROSE_RUN = re.compile(r"[^\\{}$^_~]+")
@@ -53,7 +55,8 @@ def _formula_at(source: str, start: int) -> re.Match[str] | None:
     found = _FORMULA.match(source, start)
     if found and found[2] and _PRICES.fullmatch(found[2]) and source[found.end() :][:1].isdigit():
         return None
-    return found
+    # After a lost dollar sign, the prose between two formulas would be taken for one.
+    return None if found and found[2] and _PROSE_BETWEEN.fullmatch(found[2]) else found
 
 
 def _between_formulas(source: str) -> list[Piece]:
@@ -61,7 +64,7 @@ def _between_formulas(source: str) -> list[Piece]:
     for start in _FORMULA_START.finditer(source):
         found = _formula_at(source, start.start()) if start.start() >= done else None
         # Here dollars are money more often than not, so it takes a sign of TeX, or a single word.
-        if found and (re.search(r"[\\^_=]", found[0]) or " " not in found[0]):
+        if found and (re.search(r"[\\^_=]", found[0]) or _ONE_WORD.match(source, found.start())):
             pieces += [Piece(source[done : found.start()]), *tex_pieces(found[0], "math")]
             done = found.end()
     return [*pieces, Piece(source[done:])]
@@ -90,10 +93,12 @@ class _Parser:
                 pieces += formulas.scripted(base, self._script(), _SCRIPTS[sign])
             elif name == "over":
                 self._at += len(r"\over")
+                self._take(_SPACES)
                 return formulas.fraction(pieces, self._nested(math, in_group))
             else:
-                base = self._atom(math)
-                pieces += formulas.after(pieces, base) if name in macros.FRACTIONS else base
+                atom = self._atom(math)
+                pieces += formulas.after(pieces, atom) if name in macros.FRACTIONS else atom
+                base = atom or base
         if italic_from is None:
             return pieces
         return [*pieces[:italic_from], *in_style(pieces[italic_from:], "italic")]
@@ -117,6 +122,8 @@ class _Parser:
             return self._group(math)
         if math:
             text = self._take(_MATH_ATOM)
+            if text.isspace() and self._source.startswith(("}", "^", "_"), self._at):
+                return []
             return [Piece({"$": "", "~": " ", "&": " ", "}": ""}.get(text, text))]
         if run := self._take(_PROSE_RUN):
             return [Piece(composed(_LIGATURE.sub(lambda found: _LIGATURES[found[0]], run)))]
@@ -153,8 +160,8 @@ class _Parser:
         self._take(_SPACES)
         macro = _MACRO.match(self._source, self._at)
         pieces = self._argument(math=True)
-        # In T_\mathrm{c}, the font is not the script yet.
-        return self._argument(math=True) if macro and macro[1] in macros.SILENT else pieces
+        # In T_\rm c, the font is not the script yet.
+        return self._argument(math=True) if not pieces and macro and macro[1] in macros.SILENT else pieces
 
     def _macro(self, math: bool) -> list[Piece]:
         name = self._take(_MACRO)[1:]
@@ -191,14 +198,16 @@ class _Parser:
         if symbol is None and name.isalpha() and self._source.startswith("{", self._at):
             # An unknown macro with an argument is most likely a font or the like.
             return self._argument(math) or [Piece(name)]
-        # The space in "Bj\o rn" and "\mu m" only ends the macro's name.
-        is_letter = bool(symbol and len(symbol) == 1 and symbol.isalpha())
-        if is_letter and (math or (len(name) <= 2 and name not in ("AA", "mu", "nu", "pi", "xi"))):
-            ahead = self._at
+        if symbol and len(symbol) == 1 and name.isalpha() and self._space_only_ends(name, symbol, math):
             self._take(_SPACES)
-            if not self._source[self._at : self._at + 1].isalpha():
-                self._at = ahead
         return [Piece(name if symbol is None else symbol)]
+
+    def _space_only_ends(self, name: str, symbol: str, math: bool) -> bool:
+        """As in "Bj\\o rn", "\\mu m" and "1\\pm 2", but not in "1 \\pm 2" or "the \\alpha phase"."""
+        if math:
+            start = self._at - len(name) - 1
+            return symbol.isalpha() or not self._source[start - 1 : start].isspace()
+        return name in macros.LETTERS
 
     def _take(self, pattern: re.Pattern[str]) -> str:
         found = pattern.match(self._source, self._at)

@@ -35,6 +35,7 @@ STYLES: dict[str, Style] = {
     "textsubscript": "sub",
 }
 ITALIC_SWITCHES = word_set("it em sl itshape")
+LETTERS = word_set("aa ae AE dh DH dj DJ i j l L o O oe OE ss th TH")
 FRACTIONS = word_set("frac dfrac tfrac nicefrac sfrac")
 CITATIONS = word_set("cite citep citet")
 VERBATIM = word_set("url path")

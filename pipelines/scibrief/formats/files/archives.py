@@ -19,6 +19,7 @@ from scibrief.formats.files.listing import holds_no_records, natural_order
 from scibrief.formats.problems import MAX_ARCHIVE_DEPTH, Unreadable
 
 _TAR_MAGIC = re.compile(rb"(?s).{257}ustar(?:\x0000|  \x00)")
+_EMPTY_ZIP = b"PK\x05\x06"
 _WORKBOOK_PART = "xl/workbook.xml"
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}
 _IN_MEMORY_BYTES = 32_000_000
@@ -29,7 +30,11 @@ Member = Content | tuple[str, Unreadable]
 
 
 def is_zip(content: Content) -> bool:
-    return content.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    return content.head.startswith((b"PK\x03\x04", _EMPTY_ZIP))
+
+
+def is_archive(content: Content) -> bool:
+    return is_zip(content) or bool(_TAR_MAGIC.match(content.head))
 
 
 def unpacked(content: Content, depth: int = 0) -> Iterator[Member]:
@@ -49,7 +54,7 @@ def unpacked(content: Content, depth: int = 0) -> Iterator[Member]:
             for member in members:
                 yield from unpacked(member, depth + 1) if isinstance(member, Content) else [member]
             if member is None:
-                raise Unreadable("empty_file", "the archive holds no file to read")
+                raise _nothing_to_read()
     except Unreadable as problem:
         yield content.file.name, problem
 
@@ -69,6 +74,8 @@ def readable() -> Iterator[None]:
 
 @contextmanager
 def zip_folder(content: Content) -> Iterator["ZipFolder"]:
+    if content.head.startswith(_EMPTY_ZIP):
+        raise _nothing_to_read()
     with content.seekable() as stream:
         try:
             archive = zipfile.ZipFile(stream)
@@ -146,6 +153,10 @@ def _tar_members(content: Content) -> Iterator[Member]:
             pass  # gzip has its checksum at the very end.
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise Unreadable("damaged_file", f"the tar data is cut off or corrupt ({error})") from None
+
+
+def _nothing_to_read() -> Unreadable:
+    return Unreadable("empty_file", "the archive holds no file to read")
 
 
 def _is_wanted(path: str) -> bool:

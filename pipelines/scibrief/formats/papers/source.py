@@ -39,6 +39,7 @@ class PaperFiles:
         self.files = [
             file for unit in self._units for file in (unit.files if isinstance(unit, PaperFolder) else [unit])
         ]
+        self.loose_files = [unit for unit in self._units if not isinstance(unit, PaperFolder)]
         self.settings = {"encoding": self._options.encoding}
 
     def papers(self) -> Iterator[Paper | BrokenRecord]:

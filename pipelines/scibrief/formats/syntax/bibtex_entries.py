@@ -24,8 +24,8 @@ _FILLER = re.compile(r"(?:[\s,]++|%[^\r\n]*+)*+")
 _FIELD_NAME = re.compile(r"([^\s=,{}\"#]++)\s*+=\s*+")
 _BARE_VALUE = re.compile(r"[^\s,{}()\"#]*+")
 _JOINED = re.compile(r"\s*+#\s*+")
+_AFTER_VALUE = re.compile(r"\s*+[,#})%]")
 _DELIMITER = re.compile(r'\\[\\{}"]|[{}"]')
-_MAX_STRINGS_CHARS = MAX_RECORD_CHARS
 
 Entry = dict[str, str]
 
@@ -84,7 +84,7 @@ class _Strings:
 
     def define(self, fields: Entry) -> None:
         self._size += sum(map(len, fields.values()))
-        if self._size > _MAX_STRINGS_CHARS:
+        if self._size > MAX_RECORD_CHARS:
             raise oversized_record()
         self.values |= fields
 
@@ -93,6 +93,7 @@ class _Block:
     def __init__(self, text: str, strings: _Strings) -> None:
         self._text, self._at, self._strings = text, 0, strings
         self._room = MAX_RECORD_CHARS
+        self._escapes_count = False
 
     def entries(self) -> Iterator[Entry]:
         """Usually one. What follows the last is a comment."""
@@ -103,7 +104,7 @@ class _Block:
             if kind == "string":
                 self._strings.define(self._fields(closer))
                 continue
-            key = self._take(_KEY)
+            key, self._escapes_count = self._take(_KEY), False
             entry = self._fields(closer) | {KEY: key[1].strip() if key else ""}
             if re.match(r"\s*+,\s*+[\w-]++\s*+=", self._text[self._at : self._at + 200]):
                 raise Unreadable("broken_entry", "a brace too many ends the entry before its last field")
@@ -135,17 +136,20 @@ class _Block:
         if opener not in ("{", '"'):
             word = self._text[start : bare.end() if (bare := self._take(_BARE_VALUE)) else start]
             return self._strings.values.get(word.lower(), word)
-        # BibTeX counts \{ as a brace. Exporters mostly do not, but end Windows paths with \}.
-        for escapes_count in (False, True) if not _is_balanced(self._text) else (True,):
-            if (end := self._closer(start, escapes_count)) is not None:
-                self._at = end + 1
-                return self._text[start + 1 : end]
-        raise Unreadable("broken_entry", f"the value of {field[:40]!r} is never closed")
+        end = self._closer(start)
+        if not self._escapes_count and (end is None or not _AFTER_VALUE.match(self._text, end + 1)):
+            # To BibTeX, \{ is a brace. Exporters mostly mean a literal one, but end Windows paths with \}.
+            self._escapes_count = True
+            end = self._closer(start)
+        if end is None:
+            raise Unreadable("broken_entry", f"the value of {field[:40]!r} is never closed")
+        self._at = end + 1
+        return self._text[start + 1 : end]
 
-    def _closer(self, start: int, escapes_count: bool) -> int | None:
+    def _closer(self, start: int) -> int | None:
         depth, closer = 0, "}" if self._text[start] == "{" else '"'
         for delimiter in _DELIMITER.finditer(self._text, start + 1):
-            sign = delimiter[0][-1] if escapes_count and delimiter[0] != '\\"' else delimiter[0]
+            sign = delimiter[0][-1] if self._escapes_count and delimiter[0] != '\\"' else delimiter[0]
             if depth == 0 and sign == closer:
                 return delimiter.end() - 1
             depth += (sign == "{") - (sign == "}")

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from scibrief.formats.files.content import Line
 from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, oversized_record
 
+_TAG_CHARS = 16
+
 
 @dataclass(frozen=True, slots=True)
 class TagSyntax:
@@ -42,7 +44,7 @@ def tagged_records(lines: Iterable[Line], syntax: TagSyntax) -> Iterator[TaggedR
             record.problem = line
             continue
         line = line.lstrip("\ufeff")  # Joined files leave these within.
-        found = syntax.line.match(line)
+        found = syntax.line.match(line[:_TAG_CHARS].replace("\xa0", " "))  # as pasted from a web page
         tag = found[1] if found else None
         if tag == syntax.first_tag:
             if record:

@@ -2,20 +2,25 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.inputs import InputFile, expand_inputs
-from scibrief.formats.papers.source import PaperFiles, PaperSource, require_papers
+from scibrief.formats.fulltext.reading import may_hold_full_texts
+from scibrief.formats.inputs import ReadOptions, expand_inputs
+from scibrief.formats.papers.source import PaperFiles, require_papers
 from scibrief.identity import stable_hash
 from scibrief.linkage.registry import describe_linker
 from scibrief.stages.cluster import cluster_address, ray_session
+from scibrief.stages.link.citations import COUNTS, cited_papers, require_full_texts
 from scibrief.stages.link.output import LinkOutput
-from scibrief.stages.link.tasks import Extras, Staged, link_missing, results, stage_papers
+from scibrief.stages.link.pages import PageFolder
+from scibrief.stages.link.tasks import Extras, Staged, link_missing, linked_papers, results, stage_papers
 from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.output import Row
@@ -31,9 +36,9 @@ class LinkJob:
     inputs: Sequence[str]
     output: str
     linker: str = "default"
-    # Turns the inputs' files into papers. It runs on the driver, once.
-    open_source: Callable[[Sequence[InputFile]], PaperSource] = PaperFiles
+    read_options: ReadOptions = field(default_factory=ReadOptions)
     digest: bool = False
+    html: str | None = None  # a folder for a view of each paper
     overwrite: bool = False
     workers: int | None = None
     address: str | None = None
@@ -53,6 +58,7 @@ class LinkReport(BaseModel):
     statuses: dict[str, int]
     reasons: dict[str, int]
     first_failures: list[dict[str, Any]]  # one for each paper
+    citations: dict[str, int] | None = None  # where the input has full texts
     seconds: float
 
 
@@ -82,14 +88,24 @@ class _Run:
         self.owns_digests = self.output.digests.name in self.earlier.get("files", {})
         files = self.output.without_own_files(expand_inputs(job.inputs), job.inputs)
         digests = self.output.digests.path
-        self.source = job.open_source([file for file in files if file.uri.removeprefix("s3://") != digests])
+        self.pages = PageFolder(job.html) if job.html else None
+        files = [file for file in files if file.uri.removeprefix("s3://") != digests]
+        files = [file for file in files if not (self.pages and self.pages.holds(file))]
+        self.full_texts = list(filter(may_hold_full_texts, PaperFiles(files).loose_files))
+        taken = set(self.full_texts)
+        self.source = PaperFiles([file for file in files if file not in taken], job.read_options)
         self.linker = describe_linker(job.linker)
         settings = {"linker": self.linker.name, "digest": job.digest, "linker_version": self.linker.version}
-        self.fingerprint = fingerprint(self.source.files, {**self.source.settings, **settings})
+        self.fingerprint = fingerprint(
+            [*self.source.files, *self.full_texts], {**self.source.settings, **settings, "html": job.html}
+        )
+        self.ray = ExitStack()
 
     def run(self) -> Outcome:
+        if self.pages:
+            self.pages.refuse_foreign()
         self.output.make_folder()
-        with exclusive(self.output.lock, str(self.output)):
+        with exclusive(self.output.lock, str(self.output)), self.ray:
             staged = self._interrupted()
             finished = None if staged else self._finished()
             report = finished or self._finish(staged or self._stage())
@@ -132,24 +148,37 @@ class _Run:
         return self.output.sizes() | ours
 
     def _stage(self) -> Staged:
-        require_papers(self.source)
+        papers, counts = self.source.papers(), Counter[str]()
+        if not self.full_texts:
+            require_papers(self.source)
+        else:
+            if not self.source.files:
+                require_full_texts(self.full_texts, self.job.read_options)
+            self._start_ray()
+            papers = chain(papers, cited_papers(self.full_texts, self.job.read_options, counts))
         self.journal.discard()
-        staged = stage_papers(self.source.papers(), self.journal)
+        staged = stage_papers(papers, self.journal)
+        if self.full_texts:
+            staged = replace(staged, citations={name: counts[name] for name in COUNTS})
         self.journal.write_plan({"job": self.fingerprint, "staged": asdict(staged)})
         return staged
 
     def _finish(self, staged: Staged) -> LinkReport:
         missing = sum(map(len, self.journal.missing(range(staged.papers))))
         if missing:
-            with ray_session(self.address, log_file=self.output.log_file):
-                warn_of_local_paths(self.job.output, models=[self.job.linker])
-                link_missing(self.journal, staged, self.linker, Extras(self.job.digest), self.job.workers)
+            self._start_ray()
+            warn_of_local_paths(self.job.output, models=[self.job.linker])
+            extras = Extras(digest=self.job.digest or self.pages is not None)
+            link_missing(self.journal, staged, self.linker, extras, self.job.workers)
+        self.ray.close()
         if self.owns_digests and not self.job.digest:
             self.output.digests.delete()  # they are of the links that are about to be replaced
         tally = _Tally()
         self.output.publish(tally.links(results(self.journal, staged)))
         if self.job.digest:
             self.output.publish_digests(result["digest"] for result in results(self.journal, staged))
+        if self.pages:
+            self.pages.write(linked_papers(self.journal, staged), self.linker.name)
         report = LinkReport(
             job=stable_hash(self.fingerprint),
             inputs=list(self.job.inputs),
@@ -162,11 +191,15 @@ class _Run:
             statuses=tally.statuses,
             reasons=dict(tally.reasons.most_common()),
             first_failures=tally.failures,
+            citations=staged.citations,
             seconds=round(time.monotonic() - self.started, 3),
         )
         self.output.report.write_document(report.model_dump(), FORMAT_VERSION)
         self.journal.discard()
         return report
+
+    def _start_ray(self) -> None:
+        self.ray.enter_context(ray_session(self.address, log_file=self.output.log_file))
 
 
 class _Tally:

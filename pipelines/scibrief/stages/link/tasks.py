@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
@@ -18,7 +18,7 @@ from scibrief.records import BrokenRecord, Digest, Link, Paper
 from scibrief.stages.progress import Progress
 from scibrief.stages.resources import Pool, plan_pool
 from scibrief.stages.resumable.journal import ORDER, Journal
-from scibrief.stages.resumable.workers import FinishedBatch, run_missing
+from scibrief.stages.resumable.workers import Work, run_missing
 from scibrief.summarizers.registry import ModelInfo
 
 PAPERS_A_PAGE = 32
@@ -33,6 +33,7 @@ _PAPER, _BROKEN = TypeAdapter(Paper), TypeAdapter(BrokenPaper)
 class Staged:
     papers: int
     citances: int
+    citations: dict[str, int] | None = None  # the counts of resolving full texts
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,21 +62,29 @@ def stage_papers(records: Iterable[Paper | BrokenRecord], journal: Journal) -> S
 
 def link_missing(
     journal: Journal, staged: Staged, linker: ModelInfo, extras: Extras, workers: int | None
-) -> list[FinishedBatch]:
+) -> None:
     """Link the papers that have no result yet, on the running Ray."""
+    run_papers("Linking", journal, staged, linker, partial(LinkWork, linker, extras), workers)
+
+
+def run_papers(
+    label: str,
+    journal: Journal,
+    staged: Staged,
+    linker: ModelInfo,
+    start_work: Callable[[Pool], Work],
+    workers: int | None = None,
+) -> None:
     missing = sum(map(len, journal.missing(range(staged.papers))))
     pool = plan_pool(linker, workers, staged.citances * missing // staged.papers)
     pool = replace(
         pool, workers=min(pool.workers, missing), smallest_batch=1, largest_batch=2 if linker.neural else 32
     )
-    batches: list[FinishedBatch] = []
-    with Progress("Linking", staged.papers, "papers", completed=staged.papers - missing) as progress:
-        for batch in run_missing(journal, staged.papers, partial(LinkWork, linker, extras, pool), pool):
-            if not batches:
+    with Progress(label, staged.papers, "papers", completed=staged.papers - missing) as progress:
+        for number, batch in enumerate(run_missing(journal, staged.papers, partial(start_work, pool), pool)):
+            if number == 0:
                 progress.restart_clock(batch.seconds)
             progress.advance(batch.tasks)
-            batches.append(batch)
-    return batches
 
 
 def results(journal: Journal, staged: Staged) -> Iterator[dict[str, Any]]:
@@ -88,6 +97,13 @@ def results(journal: Journal, staged: Staged) -> Iterator[dict[str, Any]]:
         raise ScibriefError(
             f"{journal.folder} holds {found} of {staged.papers} papers: delete it and run the job again"
         )
+
+
+def linked_papers(journal: Journal, staged: Staged) -> Iterator[tuple[Paper, dict[str, Any]]]:
+    """Each paper that could be read, with its result."""
+    for task, result in zip(journal.tasks.rows(), results(journal, staged), strict=True):
+        if not task["broken"]:
+            yield _PAPER.validate_python(json.loads(task["content"])), result
 
 
 def limit_threads(threads: int, neural: bool) -> None:
@@ -112,18 +128,18 @@ class LinkWork:
             )
 
     def process(self, tasks: pa.Table) -> pa.Table:
-        return _table(tasks, [self._result(record) for record in _records(tasks)])
+        return _table(tasks, [self._result(record) for record in task_records(tasks)])
 
     def give_up(self, tasks: pa.Table) -> pa.Table:
         detail = "the worker died each time it was given this paper, even alone"
-        return _table(tasks, [self._failure(record, "worker_died", detail) for record in _records(tasks)])
+        return _table(tasks, [self._failure(record, "worker_died", detail) for record in task_records(tasks)])
 
     def _result(self, record: Paper | BrokenPaper) -> dict[str, Any]:
         if isinstance(record, BrokenPaper):
             return self._failure(record, record.reason, f"{record.source}: {record.detail}")
         links = self._linker.link([record])
         result = self._packed(record, links)
-        if self._extras.facets_of_gold and any(link.status == "ok" for link in links):
+        if self._extras.facets_of_gold and all(link.status != "failed" for link in links):
             result["facets_of_gold"] = self._linker.facets_of_gold(record)
         return result
 
@@ -145,7 +161,7 @@ class LinkWork:
         return result | {"digest": asdict(digest)}
 
 
-def _records(tasks: pa.Table) -> list[Paper | BrokenPaper]:
+def task_records(tasks: pa.Table) -> list[Paper | BrokenPaper]:
     return [
         (_BROKEN if task["broken"] else _PAPER).validate_python(json.loads(task["content"]))
         for task in tasks.to_pylist()

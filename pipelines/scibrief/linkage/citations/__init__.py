@@ -1,0 +1,1 @@
+"""Telling which paper a reference names."""
