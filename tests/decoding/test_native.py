@@ -112,7 +112,8 @@ def test_an_encoders_attention_matches_torch(seed, lengths, head_width):
     projected = torch.randn(sum(lengths), 3 * 2 * head_width) / 2
     native, plain = (choose_kernels("int8", CPU, native=native) for native in (True, False))
     found, expected = (kernels.attend_within(projected, lengths, heads=2) for kernels in (native, plain))
-    assert 0 < relative_error(found, expected) < 0.003
+    assert relative_error(found, expected) < 0.0003
+    assert max(lengths) == 1 or not torch.equal(found, expected)  # or the kernel was not used
 
 
 def test_the_cache_refuses_what_it_cannot_hold():

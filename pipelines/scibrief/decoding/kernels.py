@@ -9,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from scibrief.decoding.cache import Cache, TorchCache
 from scibrief.decoding.linear import FloatLinear, Int8Linear, Linear, PackedFloatLinear
+from scibrief.decoding.native import self_attention
 from scibrief.decoding.native.cache import NativeCache
 from scibrief.decoding.native.library import load_library
 from scibrief.decoding.native.linear import NativeInt8Linear
@@ -46,20 +47,12 @@ class Kernels:
 
     def attend_within(self, projected: torch.Tensor, lengths: Sequence[int], heads: int) -> torch.Tensor:
         """Self-attention in sequences laid end to end. `projected` is [tokens, queries + keys + values]."""
-        width = projected.shape[1] // 3
-        shape = (1, heads, max(lengths), width // heads)
-        cache = NativeCache(shape) if self.native_attention and NativeCache.fits(shape) else None
+        if self.native_attention and self_attention.fits(projected, lengths, heads):
+            return self_attention.attend_within(projected, lengths, heads)
         attended = []
         for part in projected[None].split(list(lengths), dim=1):
-            if cache:
-                queries, keys, values = part.chunk(3, dim=2)
-                cache.fill(0, keys, values)
-                attended.append(cache.attend(queries))
-            else:
-                by_head = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-                attended.append(
-                    scaled_dot_product_attention(*by_head, scale=1.0)[0].transpose(0, 1).flatten(1)
-                )
+            by_head = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+            attended.append(scaled_dot_product_attention(*by_head, scale=1.0)[0].transpose(0, 1).flatten(1))
         return torch.cat(attended)
 
 
