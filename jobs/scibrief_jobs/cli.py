@@ -5,11 +5,11 @@ import os
 import re
 import signal
 import sys
-from importlib.metadata import version
 from typing import Annotated, NoReturn
 
 import typer
 
+from scibrief.about import package_version
 from scibrief.errors import ScibriefError, UsageError
 from scibrief_jobs.evaluate import evaluate
 from scibrief_jobs.export import export
@@ -18,6 +18,7 @@ from scibrief_jobs.inspect import inspect
 from scibrief_jobs.link import link
 from scibrief_jobs.serve import serve
 from scibrief_jobs.summarize import summarize
+from scibrief_jobs.sweep import sweep
 from scibrief_jobs.train import train
 
 # Messages quote users' files, whose control characters must not reach the terminal as commands.
@@ -30,13 +31,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, link, train, evaluate, export, serve):
+for command in (inspect, ingest, summarize, link, train, sweep, evaluate, export, serve):
     app.command()(command)
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"scibrief {version('scibrief')}")
+        print(f"scibrief {package_version()}")
         raise typer.Exit
 
 

@@ -1,10 +1,11 @@
 """`scibrief evaluate`."""
 
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, Literal
 
 import typer
 
-from scibrief.errors import ScibriefError
+from scibrief.errors import ScibriefError, UsageError
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 from scibrief_jobs.summary_options import (
     DEFAULTS,
@@ -35,9 +36,17 @@ def evaluate(
             show_default="default",
         ),
     ] = None,
+    linkers: Annotated[
+        list[str] | None,
+        typer.Option("--linker", metavar="L", help="Score linkers on labelled papers instead. Repeatable."),
+    ] = None,
+    scoring: Annotated[
+        Literal["every-citance", "clscisumm-2018"],
+        typer.Option(help="For linkers. The 2018 script counts only each citing paper's last citance."),
+    ] = "every-citance",
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="M", help="Exit with 1 if a model's ROUGE is significantly below this one's."),
+        typer.Option(metavar="M", help="Exit with 1 if ROUGE or F1 is significantly below this one's."),
     ] = None,
     no_titles: Annotated[bool, typer.Option("--no-titles", help="Hide the titles from the models.")] = False,
     words: Words = DEFAULTS.words,
@@ -52,9 +61,31 @@ def evaluate(
     address: Address = None,
     workers: Workers = None,
 ) -> None:
-    """Score models side by side against reference summaries."""
+    """Score models against reference summaries, or linkers against gold sentences, side by side."""
     settings = summary_settings(words, sentences, beams, guard, precision)
     options = read_options(columns, encoding, delimiter, format)
+    if linkers and (models or no_titles or settings != DEFAULTS):
+        raise UsageError("--linker does not go with --model or the options of blurbs: evaluate them apart")
+    if not linkers and scoring != "every-citance":
+        raise UsageError("--scoring is for --linker")
+    if linkers:
+        from scibrief.metrics.links import terminal as link_terminal
+        from scibrief.stages.evaluate.links import evaluate_linkers
+        from scibrief.stages.evaluate.output import ReportFolder
+
+        folder = ReportFolder(output)
+        found = evaluate_linkers(
+            inputs,
+            folder,
+            linkers,
+            read_options=options,
+            rule=scoring,
+            baseline=baseline,
+            workers=workers,
+            address=address,
+        )
+        _conclude(link_terminal, found, str(folder.page))
+        return
 
     from scibrief.metrics.blurbs import terminal
     from scibrief.stages.evaluate.job import evaluate_models
@@ -72,6 +103,10 @@ def evaluate(
         workers=workers,
         address=address,
     )
-    print(terminal.format_table(report), "", *terminal.notes(report), f"Report: {folder.page}", sep="\n")
+    _conclude(terminal, report, str(folder.page))
+
+
+def _conclude(terminal: ModuleType, report: object, page: str) -> None:
+    print(terminal.format_table(report), "", *terminal.notes(report), f"Report: {page}", sep="\n")
     if problems := list(terminal.problems(report)):
         raise ScibriefError("\n       ".join(problems))

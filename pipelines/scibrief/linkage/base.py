@@ -7,7 +7,7 @@ from typing import Any
 
 from scibrief.linkage.digest import make_digest
 from scibrief.linkage.document import Document, prepare_text, sentences_of
-from scibrief.linkage.method import Choice, Method
+from scibrief.linkage.method import Choice, FacetModel, Method
 from scibrief.records import Citance, Digest, Facet, Link, Paper
 
 log = logging.getLogger(__name__)
@@ -41,13 +41,7 @@ class Linker:
 
     def facets_of_gold(self, paper: Paper) -> list[tuple[Facet, ...]]:
         """Each citance's facets given the right sentences, which scores the facets by themselves."""
-        document = Document.of(paper)
-        return [
-            self._method.facets(document, prepare_text(citance.text), places)
-            if (places := document.places_of(citance.gold_sentence_ids))
-            else ()
-            for citance in paper.citances
-        ]
+        return facets_of_gold(self._method.facets, paper, Document.of(paper))
 
     def _record(self, paper: Paper, citance: Citance, fields: _Fields) -> Link:
         return Link(
@@ -60,11 +54,10 @@ class Linker:
         try:
             document = linkable_document(paper)
             texts = [prepare_text(citance.text) for citance in paper.citances]
-            answers = {
-                text: self._answer(document, text, choice)
-                for group in citance_groups(texts)
-                for text, choice in zip(group, self._method.choose(document, group), strict=True)
-            }
+            choices = {"": Choice()}
+            for group in citance_groups(texts):
+                choices.update(zip(group, self._method.choose(document, group), strict=True))
+            return [link_fields(self._method.facets, document, text, choices[text]) for text in texts]
         except Unlinkable as problem:
             return [_no_link(*problem.args)] * len(paper.citances)
         except Exception as error:  # one paper must not end a job or a batch
@@ -72,20 +65,6 @@ class Linker:
             return [_no_link("failed", "linker_error", f"{type(error).__name__}: {error}")] * len(
                 paper.citances
             )
-        empty = _no_link("skipped", "empty_citance", "the citance has no text")
-        return [answers.get(text, empty) for text in texts]
-
-    def _answer(self, document: Document, citance: str, choice: Choice) -> _Fields:
-        if not choice.places:
-            return _no_link("skipped", "no_match", "nothing in the paper is like the citance")
-        sentences = [document.sentences[place] for place in choice.places]
-        return {
-            "status": "ok",
-            "sentence_ids": tuple(sentence.id for sentence in sentences),
-            "sentences": tuple(sentence.text for sentence in sentences),
-            "scores": tuple(round(float(score), 4) for score in choice.scores),
-            "facets": self._method.facets(document, citance, choice.places),
-        }
 
 
 class Unlinkable(Exception):
@@ -112,6 +91,30 @@ def citance_groups(texts: Sequence[str]) -> list[list[str]]:
     distinct = sorted(set(texts) - {""})
     count = -(-len(distinct) // GROUP_CITANCES)
     return [distinct[start::count] for start in range(count)]
+
+
+def link_fields(facets: FacetModel, document: Document, citance: str, choice: Choice) -> _Fields:
+    if not citance:
+        return _no_link("skipped", "empty_citance", "the citance has no text")
+    if not choice.places:
+        return _no_link("skipped", "no_match", "nothing in the paper is like the citance")
+    sentences = [document.sentences[place] for place in choice.places]
+    return {
+        "status": "ok",
+        "sentence_ids": tuple(sentence.id for sentence in sentences),
+        "sentences": tuple(sentence.text for sentence in sentences),
+        "scores": tuple(round(float(score), 4) for score in choice.scores),
+        "facets": facets(document, citance, choice.places),
+    }
+
+
+def facets_of_gold(facets: FacetModel, paper: Paper, document: Document) -> list[tuple[Facet, ...]]:
+    return [
+        facets(document, prepare_text(citance.text), places)
+        if (places := document.places_of(citance.gold_sentence_ids))
+        else ()
+        for citance in paper.citances
+    ]
 
 
 def _no_link(status: str, reason: str, detail: str) -> _Fields:

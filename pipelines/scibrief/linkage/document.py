@@ -76,6 +76,10 @@ class Document:
         return runs
 
     @cached_property
+    def section_words(self) -> list[list[str]]:
+        return [[word for place in run for word in self.words[place]] for run in self.sections]
+
+    @cached_property
     def section_numbers(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.sections)), [len(run) for run in self.sections])
 

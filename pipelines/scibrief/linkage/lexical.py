@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from scibrief.linkage.document import Document
-from scibrief.linkage.method import AlwaysMethod, Choice
+from scibrief.linkage.method import Choice, FacetModel, always_method
 from scibrief.linkage.rankers import best_places, bm25, tfidf_cosine
 from scibrief.linkage.words import content_words
 
 _RANKERS = {"bm25": bm25, "vsm": tfidf_cosine}
 
 
-class Lexical(AlwaysMethod):
+class Lexical:
     def __init__(self, ranker: str, top: int = 2) -> None:
         self._ranker, self._top = ranker, top
+        self.facets: FacetModel = always_method
 
     def choose(self, document: Document, citances: Sequence[str]) -> list[Choice]:
         choices = []

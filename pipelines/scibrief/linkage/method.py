@@ -1,6 +1,6 @@
 """What a linking method provides. `Linker` adds everything that all methods share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, get_args
 
@@ -19,18 +19,27 @@ class Choice:
     scores: Sequence[float] = ()
 
 
+# The facets of a citance that refers to the sentences at these places.
+FacetModel = Callable[[Document, str, Sequence[int]], tuple[Facet, ...]]
+
+
 class Method(Protocol):
     def choose(self, document: Document, citances: Sequence[str]) -> list[Choice]:
         """One choice for each citance, in order. The citances are cleaned, distinct and not empty."""
         ...
 
-    def facets(self, document: Document, citance: str, places: Sequence[int]) -> tuple[Facet, ...]:
-        """The facets of a citance that refers to these sentences."""
-        ...
+    @property
+    def facets(self) -> FacetModel: ...
 
 
-class AlwaysMethod:
-    """For methods that have learned nothing of facets: three citances in four are about a method."""
+@dataclass(frozen=True, slots=True)
+class FacetExample:
+    document: Document
+    citance: str
+    places: Sequence[int]
+    facets: Sequence[Facet]
 
-    def facets(self, document: Document, citance: str, places: Sequence[int]) -> tuple[Facet, ...]:
-        return ("Method",)
+
+def always_method(document: Document, citance: str, places: Sequence[int]) -> tuple[Facet, ...]:
+    """The baseline of facets: three citances in four are about a method."""
+    return ("Method",)

@@ -30,6 +30,7 @@ class _CachingTokenizer:
 
 
 _UNIGRAM_SCORER = rouge_scorer.RougeScorer(["rouge1"], tokenizer=_CachingTokenizer)
+_BIGRAM_SCORER = rouge_scorer.RougeScorer(["rouge2"], tokenizer=_CachingTokenizer)
 _SCORER = rouge_scorer.RougeScorer(["rouge1", "rouge2", "rougeL"], tokenizer=_CachingTokenizer)
 
 
@@ -54,6 +55,11 @@ def rouge(summary: str, references: Sequence[str]) -> Rouge:
 def rouge_1(summary: str, references: Sequence[str]) -> float:
     """`rouge(...).rouge_1` alone, which is several times cheaper."""
     return 100.0 * _unigram_f1(summary, best_reference(summary, references))
+
+
+def rouge_2(summary: str, reference: str) -> float:
+    """Alone, since ROUGE-L is slow on long texts."""
+    return 100.0 * _BIGRAM_SCORER.score(reference, summary)["rouge2"].fmeasure
 
 
 def best_reference(summary: str, references: Sequence[str]) -> str:

@@ -98,7 +98,7 @@ def _try_embedded(home: Path, num_cpus: int) -> None:
     real_home = str(Path.home())
     earlier_children = set(psutil.Process().children(recursive=True))
     try:
-        with _environment({**KEEP_FREED_MEMORY, **_EMBEDDED_DEFAULTS, **os.environ, "HOME": str(home)}):
+        with environment({**KEEP_FREED_MEMORY, **_EMBEDDED_DEFAULTS, **os.environ, "HOME": str(home)}):
             ray.init(
                 "local",  # with no address, Ray would attach to any instance that it finds on this machine
                 num_cpus=num_cpus,
@@ -131,7 +131,7 @@ def _isolation() -> Iterator[Path]:
     forget_token = AuthenticationTokenLoader.instance().reset_cache
     with (
         tempfile.TemporaryDirectory(prefix="scibrief-ray-", ignore_cleanup_errors=True) as home,
-        _environment(variables),
+        environment(variables),
         # This process read the variable when it imported Ray, so only its children would see the change.
         _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Under `uv run`, Ray would copy the working directory and rebuild the environment for workers.
@@ -206,7 +206,7 @@ def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 
 @contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from scibrief.errors import UsageError
+from scibrief.settings import Settings
 from scibrief.training.config import TrainConfig
 
 _PACKAGE = Path(__file__).parents[1]
@@ -32,7 +33,13 @@ class _Loader(yaml.SafeLoader):
 
 def load_config(config: str, overrides: Sequence[str] = ()) -> TrainConfig:
     """`config` is a YAML file or the name of a packaged one. An override reads `KEY.KEY=VALUE`."""
-    path = _find(config)
+    values = read_config(config, overrides, "configs", "model, optimizer, data and training")
+    return TrainConfig.checked(values, f"{config} with --set" if overrides else config)
+
+
+def read_config(config: str, overrides: Sequence[str], folder: str, sections: str) -> dict[str, Any]:
+    """The unchecked values. `folder` is where the packaged configs of this kind lie."""
+    path = _find(config, folder)
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise UsageError(f"{path} is too large for a config: the limit is {_MAX_BYTES:,} bytes")
@@ -40,16 +47,16 @@ def load_config(config: str, overrides: Sequence[str] = ()) -> TrainConfig:
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if not isinstance(values, dict):
-        raise UsageError(f"{path}: expected the sections model, optimizer, data and training")
+        raise UsageError(f"{path}: expected the sections {sections}")
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not all(key.split(".")):
             raise UsageError(f"--set {override}: expected KEY=VALUE, such as training.epochs=3")
         values = _with_value(values, key.split("."), _parse(text, f"--set {key}"), override)
-    return TrainConfig.checked(values, f"{config} with --set" if overrides else config)
+    return dict(values)
 
 
-def dump_config(config: TrainConfig) -> str:
+def dump_config(config: Settings) -> str:
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
@@ -64,8 +71,8 @@ def _packaged(in_wheel: str, in_checkout: str) -> Path:
     return _PACKAGE / in_wheel if (_PACKAGE / in_wheel).is_dir() else _CHECKOUT / in_checkout
 
 
-def _find(config: str) -> Path:
-    packaged = {path.stem: path for path in _packaged("configs", "configs").glob("*.yaml")}
+def _find(config: str, folder: str) -> Path:
+    packaged = {path.stem: path for path in _packaged(folder, folder).glob("*.yaml")}
     if Path(config).is_file():
         return Path(config)
     if config.removesuffix(".yaml") in packaged:

@@ -79,7 +79,7 @@ def read(folder: PaperFolder, options: ReadOptions) -> Iterator[Paper | BrokenPa
 
 
 def _text_of(file: InputFile, options: ReadOptions) -> str:
-    """The corpus is in UTF-8 and Windows-1252, and PDF debris would mislead any test of what looks Western."""
+    """UTF-8, else Windows-1252: the debris of PDFs would mislead any test of what looks Western."""
     try:
         for encoding in [options.encoding] if options.encoding else [None, "cp1252"]:
             text = ""
@@ -155,7 +155,7 @@ def _citance(record: Mapping[str, str], id: str) -> Citance:
 
 
 def _summaries(files: Sequence[InputFile], options: ReadOptions) -> dict[str, str]:
-    """A file's kind is in its name, else in its first tag. No link depends on them, so a bad one is left out."""
+    """A file's kind is in its name, else in its first tag. No link needs them: a bad one is left out."""
     summaries: dict[str, str] = {}
     for file in files:
         try:

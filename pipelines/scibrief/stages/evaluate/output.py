@@ -2,10 +2,11 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from scibrief.errors import ScibriefError, UsageError
 from scibrief.metrics.blurbs.html import render_report
@@ -43,16 +44,22 @@ class ReportFolder:
             raise ScibriefError(f"cannot write the report to {self._folder}: {error}") from None
 
     def write(self, report: Report, corpus: Corpus, runs: Sequence[Run]) -> None:
-        rows = (json.dumps(row, ensure_ascii=False) + "\n" for row in article_rows(corpus, runs))
-        contents = [(self.scores, "".join(rows)), (self.page, render_report(report, corpus, runs))]
+        page = render_report(report, corpus, runs)
+        self.write_files(asdict(report), FORMAT_VERSION, page, article_rows(corpus, runs))
+
+    def write_files(
+        self, document: Mapping[str, Any], format_version: int, page: str, rows: Iterable[Mapping[str, Any]]
+    ) -> None:
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        contents = [(self.scores, "".join(lines)), (self.page, page)]
         # First, since it is what marks the other two as ours to replace.
-        self.document.write_document(asdict(report), FORMAT_VERSION)
+        self.document.write_document(document, format_version)
         for file, text in contents:
             file.write(text.encode(errors="backslashreplace"))
 
     def _refuse_foreign_files(self) -> None:
         """An earlier evaluation is replaced; anything else with one of our names is not."""
-        if (self.document.read_document(FORMAT_VERSION) or {}).get("task") == "blurbs":
+        if (self.document.read_document(FORMAT_VERSION) or {}).get("task") in ("blurbs", "links"):
             return
         for file in (self.document, self.page, self.scores):
             if file.exists():

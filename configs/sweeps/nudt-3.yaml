@@ -1,0 +1,22 @@
+# NUDT's System 3: System 4 with the language model as a further voter.
+# How it votes is not known, so that is searched.
+linker: {kind: nudt}
+
+data:
+  train: ../shared/data/clscisumm/train-2018
+  test:  # test-2017, which leaves train-2017 to train on
+    inputs: ../shared/data/clscisumm/train-2018
+    only: [C98-1097, D09-1023, D10-1058, N09-1001, N09-1025, P00-1025, P07-1040, W06-3909, W09-0621, W11-0815]
+  corpus:
+    inputs: ../shared/data/clscisumm/scisummnet
+    without: [P06-1015, J01-2002]  # they share sentences with labelled papers
+
+search:
+  space:
+    {forests: 25, threshold: 17, bm25_top: 10, vsm_top: 10, padding: 2, pruning: 4,
+     elm_top: [3, 5, 10, 20], dissent: [0, 1, 2]}
+
+credits: |
+  The CL-SciSumm corpus, built and labelled by the Web IR / NLP Group of the National University of
+  Singapore (Chandrasekaran, Yasunaga, Radev, Freitag and Kan, 2019), github.com/WING-NUS/scisumm-corpus.
+  CC BY 4.0.

@@ -1,0 +1,1 @@
+"""BERT encoders on the fast runtime."""

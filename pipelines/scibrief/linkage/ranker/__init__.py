@@ -1,0 +1,1 @@
+"""The default linker: many signals, weighed by a calibrated linear model."""

@@ -1,0 +1,1 @@
+"""What a sweep needs besides Ray: its config, its folds, and its choice among trials."""

@@ -1,0 +1,1 @@
+"""`scibrief sweep`."""
