@@ -115,15 +115,15 @@ def sides(arguments: argparse.Namespace, articles: Sequence[Article]) -> Iterato
     method = load_method(arguments, "auto")
     model = load_model(resolve_model(arguments.model))
     yield Side(
-        "transformers fp32", peer(method, articles, transformers_generate(model, method)), (1, 4, 8, 16)
+        "transformers fp32", peer(method, articles, transformers_generate(model, method)), (4, 8, 16, 48)
     )
     generate = ctranslate2_generate(arguments.model, method, arguments.threads)
-    yield Side("CTranslate2 int8", peer(method, articles, generate), (4, 8, 16, 32, 64))
+    yield Side("CTranslate2 int8", peer(method, articles, generate), (8, 16, 48))
     precision = method.runtime.kernels.precision
-    yield Side(f"scibrief {precision}", ours(method), (16, 32, 64))
+    yield Side(f"scibrief {precision}", ours(method), (24, 48))
     kernels = choose_kernels("auto", torch.device("cpu"), native=False)
     method.runtime = FastTransformer(bart_weights(model), kernels, COMMON_TOKENS)
-    yield Side(f"scibrief {precision}, no C compiler", ours(method), (16, 32))
+    yield Side(f"scibrief {precision}, no C compiler", ours(method), (24, 48))
 
 
 def load_method(arguments: argparse.Namespace, precision: str) -> FastMethod:
@@ -139,6 +139,18 @@ def timed(side: Side, articles: Sequence[Article], batch_size: int) -> tuple[flo
     return len(articles) / (time.perf_counter() - started), blurbs
 
 
+def at_best_batch_size(side: Side, articles: Sequence[Article]) -> tuple[int, float, list[str]]:
+    """Larger batches are tried until one is slower."""
+    best: tuple[int, float, list[str]] = (0, 0.0, [])
+    for batch_size in side.batch_sizes:
+        rate, blurbs = timed(side, articles, batch_size)
+        print(f"{side.name}, batch {batch_size}: {rate:.2f} articles a second", file=sys.stderr)
+        if rate < best[1]:
+            break
+        best = (batch_size, rate, blurbs)
+    return best
+
+
 def scores(blurbs: Sequence[str], articles: Sequence[Article]) -> list[float]:
     return [
         rouge_1(blurb, article.reference_summaries) for blurb, article in zip(blurbs, articles, strict=True)
@@ -152,9 +164,7 @@ def compare_speed(arguments: argparse.Namespace, articles: Sequence[Article]) ->
     print("| --- | --- | --- | --- | --- | --- | --- |")
     for side in sides(arguments, articles):
         side.decode(articles[:2], 2)  # warm-up
-        trial = articles[: max(side.batch_sizes)]
-        batch_size = max(side.batch_sizes, key=lambda size: timed(side, trial, size)[0])
-        rate, blurbs = timed(side, articles, batch_size)
+        batch_size, rate, blurbs = at_best_batch_size(side, articles)
         rates.append(rate)
         ratios = " | ".join(f"{rate / rates[peer]:.2f}" if peer < len(rates) else "" for peer in (0, 1))
         quality = f"{fmean(scores(blurbs, articles)):.1f} | {fmean(len(b.split()) for b in blurbs):.1f}"
@@ -180,8 +190,8 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     parser.add_argument("--words", type=int, default=30)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--timed", type=int, default=64, help="articles to time on; 0 to skip")
-    parser.add_argument("--scored", type=int, default=400, help="articles to compare ROUGE on; 0 to skip")
+    parser.add_argument("--timed", type=int, default=48, help="articles to time on; 0 to skip")
+    parser.add_argument("--scored", type=int, default=300, help="articles to compare ROUGE on; 0 to skip")
     arguments = parser.parse_args()
 
     # All sides get the allocator settings of scibrief's workers, which glibc reads only at start.
