@@ -32,7 +32,7 @@ def made_up_records() -> Iterator[str]:
         text = article["abstract"] + " In CO<sub>2</sub>." * (noise.random() < 0.2)
         authors = (
             "<Author><LastName>Okafor</LastName><ForeName>Ada</ForeName><Initials>A</Initials><AffiliationInfo>"
-            "<Affiliation>Department of Chemistry, Example University.</Affiliation></AffiliationInfo></Author>\n"
+            "<Affiliation>Chemistry, Example University.</Affiliation></AffiliationInfo></Author>\n"
         ) * noise.randint(1, 10)
         subjects = '<MeshHeading><DescriptorName UI="D015032">Zinc</DescriptorName></MeshHeading>\n' * 10
         references = (

@@ -98,6 +98,11 @@ def test_bombs_are_refused(outcomes):
     # Each is small enough alone.
     inner = zipped({"a": b"\0" * 20_000_000})
     assert outcomes(zipped({"1": inner, "2": inner})) == ["unsupported_format", "archive_bomb"]
+    gzipped = gzip.compress(b"\0" * 15_000_000)
+    assert (
+        outcomes(zipped({"1": gzipped, "2": gzipped, "3": gzipped, "4": table("a")}))[2:]
+        == ["archive_bomb"] * 2
+    )
 
 
 def test_archives_nest_three_deep(outcomes):

@@ -10,6 +10,7 @@ from tests.documents import jats, pubmed, pubmed_article, tei
 from scibrief.formats.syntax.json_items import json_items
 from scibrief.formats.tables import records_to_table, table_to_records
 
+ABSTRACT = "It is soft. UV - light melts it."
 WORK = {
     "DOI": "10.5555/a_b",
     "title": ["Zinc café"],
@@ -22,12 +23,11 @@ OPENALEX = {
     "doi": "https://doi.org/10.5555/a_b",
     "title": "Zinc café",
     "publication_year": 2020,
-    "abstract_inverted_index": {
-        word: [at] for at, word in enumerate("Abstract It is soft. UV - light melts it.".split(" "))
-    },  # noqa: SIM905
+    "abstract_inverted_index": {word: [at] for at, word in enumerate(f"Abstract {ABSTRACT}".split())},
 }
 EXPORTS = {
-    "ris": "Provider: Example\n\n1.\nTY  - JOUR\nT1  - Zinc café\nN2  - It is soft.\nUV - light melts it. © 2020 X.\n"
+    "ris": "Provider: Example\n\n1.\nTY  - JOUR\nT1  - Zinc café\n"
+    "N2  - It is soft.\nUV - light melts it. © 2020 X.\n"
     "Y1  - 2020//\nUR  - https://doi.org/10.5555/a_b\nER  -\nLink: elsewhere\n",
     "medline": "\nPMID- 1\nDP  - 2020 Mar\nTI  - Zinc \n      café\nLID - S1 [pii]\nLID - 10.5555/a_b [doi]\n"
     "AB  - It is soft.\n      UV - light melts it.\nOAB - Another.\n",
@@ -61,7 +61,7 @@ SAVED = {
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_every_format_gives_the_same_article_also_where_two_files_were_joined(read, kind, saved):
     found = [(one.title, one.abstract, one.doi, one.year) for one in read(SAVED[saved](EXPORTS[kind] * 2))]
-    assert found == [("Zinc café", "It is soft. UV - light melts it.", "10.5555/a_b", 2020)] * 2
+    assert found == [("Zinc café", ABSTRACT, "10.5555/a_b", 2020)] * 2
 
 
 @pytest.mark.parametrize("kind", ["ris", "medline", "wos"])

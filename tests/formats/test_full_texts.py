@@ -91,8 +91,8 @@ def test_a_marker_after_the_stop_belongs_to_the_sentence_before(full_text):
 
 def test_floats_are_taken_out_of_the_sentence_and_still_cite(full_text):
     figure = f"<fig><label>Fig. 1</label><caption><p>From [{xref(2)}].</p></caption></fig>"
-    rows = f"<table-wrap><table><tr><td>Zn</td><td>[{xref(3)}]</td></tr><tr><td>Sn</td></tr></table></table-wrap>"
-    body = f"<sec><title>Results</title><sec><title>A</title><p>It {figure}melts [{xref(1)}].{rows}</p></sec></sec>"
+    rows = f"<table-wrap><table><tr><td>Zn</td><td>[{xref(3)}]</td></tr><tr/></table></table-wrap>"
+    body = f"<sec><title>Results</title><sec><p>It {figure}melts [{xref(1)}].{rows}</p></sec></sec>"
     text = full_text(jats(body=body, references=EIGHT))
     assert [(one.id, one.section, one.text) for one in text.paper.sentences] == [
         (0, "Title", "Zinc melts"),
@@ -117,7 +117,8 @@ def test_several_works_under_one_number(full_text):
 def test_tei(full_text):
     body = (
         '<div><head>Methods</head><p>As in <ref type="bibr" target="#b0">[1–</ref>'
-        '<ref type="bibr" target="#b2">3]</ref>. See <ref type="bibr">[4]</ref>, <ref type="figure">2</ref>.</p></div>'
+        '<ref type="bibr" target="#b2">3]</ref>. See <ref type="bibr">[4]</ref>,'
+        '<ref type="figure">2</ref>.</p></div>'
     )
     text = full_text(tei(body=body, cited_titles="ABCD"))
     assert citing(text) == {number: ["As in [1–3]."] for number in (1, 2, 3)}

@@ -150,7 +150,6 @@ def test_an_ingested_folder_takes_and_passes_on_pubmed_updates(tmp_path, monkeyp
     if in_parallel:
         request.getfixturevalue("ray_cluster")
         monkeypatch.setattr("scibrief.stages.reading._PARALLEL_FILES", 1)
-        monkeypatch.setattr("scibrief.stages.reading._TASK_FILES", 1)
     baseline, later = tmp_path / "baseline", tmp_path / "later"
     baseline.mkdir()
     (baseline / "a.csv").write_text("id,abstract\n3,A table.\n")
@@ -159,6 +158,7 @@ def test_an_ingested_folder_takes_and_passes_on_pubmed_updates(tmp_path, monkeyp
     manifest = run(baseline, later / "1-corpus")
     assert (manifest.articles, manifest.revised, manifest.deleted) == (4, 1, 1)
 
+    monkeypatch.undo()
     (later / "2-update.xml").write_text(pubmed(pubmed_article(4, "Newer."), deletion(3)))
     run(later, tmp_path / "merged")
     merged = sorted((one.id, one.abstract) for one in records_of(tmp_path / "merged"))

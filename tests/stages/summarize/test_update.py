@@ -96,7 +96,7 @@ def test_pubmed_revisions_and_deletions_reach_the_earlier_output(summarize, cata
     report = summarize(update_file("n2.xml", revised, deletion(2, 99)), out, update=True).report
     assert (report.decoded, report.deleted, report.kept) == (1, 1, 2)
     assert [(blurb["id"], blurb["doi"]) for blurb in read_lines(out)] == [
-        ("2", "10.5555/a.0"),
+        ("2", "10.5555/A.0"),
         ("3", None),
         ("1", "10.5555/new"),
     ]

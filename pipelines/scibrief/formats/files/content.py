@@ -41,6 +41,14 @@ class Allowance:
             )
         self._left -= size
 
+    def spend_done(self, size: int) -> None:
+        """For bytes that are expanded already. If they were too many, nothing more is tried."""
+        try:
+            self.spend(size)
+        except Unreadable:
+            self._left = 0
+            raise
+
 
 @dataclass
 class Content:
@@ -106,7 +114,7 @@ class Content:
         for chunk in chunks:
             size += len(chunk)
             if self.opener and self.allowance and size > self._inflated_bytes:
-                self.allowance.spend(size - self._inflated_bytes)
+                self.allowance.spend_done(size - self._inflated_bytes)
                 self._inflated_bytes = size
             yield chunk
 

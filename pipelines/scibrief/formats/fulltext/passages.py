@@ -116,12 +116,11 @@ def _passages(element: Node, depth: int) -> Iterator[Node]:
 
 
 def _taken_floats(paragraph: Node) -> list[Node]:
-    floats = []
-    while (inner := next(paragraph.iterdescendants(*_FLOATS), None)) is not None:
+    floats = list(paragraph.iterdescendants(*_FLOATS))
+    for inner in floats:
         gap = inner.makeelement("span")
         gap.tail = inner.tail
         inner.getparent().replace(inner, gap)
-        floats.append(inner)
     return floats
 
 

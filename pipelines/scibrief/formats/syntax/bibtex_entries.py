@@ -19,7 +19,7 @@ ENTRY_LINE = re.compile(
     re.IGNORECASE,
 )
 _OPENING = re.compile(r"[\s,\ufeff]*+@\s*+([A-Za-z]++)\s*+([{(])")
-_KEY = re.compile(r"([^,={}]*?)\s*+(?:,|(?=[})]\s*+(?:@|%|\Z)))")
+_KEY = re.compile(r"([^,={}]{0,500}?)\s*+(?:,|(?=[})]\s*+(?:@|%|\Z)))")
 _FILLER = re.compile(r"(?:[\s,]++|%[^\r\n]*+)*+")
 _FIELD_NAME = re.compile(r"([^\s=,{}\"#]++)\s*+=\s*+")
 _BARE_VALUE = re.compile(r"[^\s,{}()\"#]*+")

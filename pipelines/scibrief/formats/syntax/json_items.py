@@ -23,8 +23,9 @@ def json_items(chunks: Iterable[str]) -> Iterator[str]:
 
 def envelope_at(text: str, start: int) -> tuple[int, int] | None:
     """If the object at `start` wraps a list of records: where that list opens, and how deep it lies."""
-    key = _LIST_KEY.search(text, start, start + _ENVELOPE_CHARS) if text.startswith("{", start) else None
-    if key is None or _ARTICLE_KEY.search(text, start, key.start()):
+    field = _ARTICLE_KEY.search(text, start, start + _ENVELOPE_CHARS)
+    key = _LIST_KEY.search(text, start, field.start() if field else start + _ENVELOPE_CHARS)
+    if key is None or not text.startswith("{", start):
         return None
     depth = 0
     for token in _TOKEN.finditer(text, start, key.start()):
@@ -47,11 +48,15 @@ class _Cutter:
                 self._skip_out(open_arrays.pop())
             elif token == "[" and not open_arrays:
                 open_arrays.append(0)
-            elif token == "{" and not any(open_arrays) and (depth := self._enter_envelope()):
-                open_arrays.append(depth)
             elif token not in (",", "]"):
-                if not (token == "{" and self._skip_valid_object()):
+                end = self._valid_end() if token == "{" else None
+                if token == "{" and not any(open_arrays) and (depth := self._enter_envelope(end)):
+                    open_arrays.append(depth)
+                    continue
+                if end is None:
                     self._skip_out(_DEPTH_CHANGE.get(token, 0))
+                else:
+                    self._at = end
                 yield self._buffer[self._kept_from : self._at]
         if open_arrays:
             raise Unreadable("broken_json", "the array is never closed, so the file may be cut off")
@@ -62,8 +67,8 @@ class _Cutter:
         self._kept_from = self._at - len(token or "")
         return token
 
-    def _enter_envelope(self) -> int:
-        if not self._may_wrap():
+    def _enter_envelope(self, end: int | None) -> int:
+        if end is not None and not _LIST_KEY.search(self._buffer, self._at, end):
             return 0
         while len(self._buffer) - self._kept_from < _ENVELOPE_CHARS and self._fill():
             pass
@@ -72,18 +77,12 @@ class _Cutter:
         self._at = found[0] + 1
         return found[1]
 
-    def _may_wrap(self) -> bool:
-        """Most objects name a field of an article at once, which spares the search for a list."""
-        key = _ARTICLE_KEY.search(self._buffer, self._at, self._at + _ENVELOPE_CHARS)
-        return key is None or bool(_LIST_KEY.search(self._buffer, self._at, key.start()))
-
-    def _skip_valid_object(self) -> bool:
-        """Many times quicker than going token by token."""
+    def _valid_end(self) -> int | None:
+        """Where the object ends, if it is valid and all here. Many times quicker than token by token."""
         try:
-            self._at = _find_end(self._buffer, self._kept_from)[1]
+            return _find_end(self._buffer, self._kept_from)[1]
         except (ValueError, RecursionError):
-            return False
-        return True
+            return None
 
     def _skip_out(self, depth: int) -> None:
         while depth > 0:

@@ -18,7 +18,7 @@ from scibrief.formats.problems import MAX_RECORD_CHARS, Unreadable, nested_too_d
 from scibrief.formats.syntax.entities import Entities
 
 _OPENS_AS_XML = re.compile(r"\s*+<(?:\?xml|!|[A-Za-z][\w:.-]*+(?:/?>\s*+(?:<|\Z)|\s++[\w:]++\s*+=))")
-_ROOT = re.compile(r"(?:<!--.*?-->|<[!?][^<>]*+|[^<]++)*+<([\w:.-]++)", re.DOTALL)
+_ROOT = re.compile(r"(?:<!--.*?(?:-->|\Z)|<[!?][^<>]*+|[^<]++)*+<([\w:.-]++)", re.DOTALL)
 _DECLARED_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _NAMESPACE = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*("[^"<]+"|'[^'<]+')""")
 # Files often leave these to their DTD. Only local names are ever looked at.

@@ -54,7 +54,7 @@ def strength(reference: Work, paper: Work) -> int:
         cited, own = reference.doi.lower(), paper.doi.lower()
         if cited == own:
             return _BY_DOI
-        # A DOI from a PDF may be cut short or run on. Any other is that of a preprint, an erratum or a namesake.
+        # A DOI from a PDF may be cut short or run on. Any other is of a preprint, an erratum or a namesake.
         if not (cited.startswith(own) or own.startswith(cited)):
             return 0
     alike = max((likeness(title, paper.title) for title in _titles(reference)), default=Likeness.NONE)

@@ -71,7 +71,7 @@ def cited_papers(
         texts = dataset_of(tasks).materialize()
         database.executescript(
             """CREATE TABLE texts (place INTEGER PRIMARY KEY, key, content);
-            CREATE TABLE matches (citing, number, strength, cited, cited_key, PRIMARY KEY (citing, number, cited));
+            CREATE TABLE matches (citing, number, strength, cited, key, UNIQUE (citing, number, cited));
             CREATE TABLE citances (cited, id, text, citing_id, UNIQUE (cited, id));"""
         )
         database.executemany("INSERT INTO texts VALUES (?, ?, ?)", _rows(texts))
@@ -157,7 +157,7 @@ def _hand_out(place: int, text: FullText, database: sqlite3.Connection, counts: 
     counts.update(full_texts=1, references=len(text.references))
     counts.update(markers=text.markers, unresolved_markers=text.unresolved_markers)
     candidates: dict[int, list[Candidate]] = defaultdict(list)
-    query = "SELECT number, strength, cited, cited_key FROM matches WHERE citing = ?"
+    query = "SELECT number, strength, cited, key FROM matches WHERE citing = ?"
     for number, *candidate in database.execute(query, [place]):
         candidates[number].append(Candidate(*candidate))
     citing: list[tuple[int, int]] = []
