@@ -18,7 +18,7 @@ optimizer:
 data:
   - {inputs: "examples:training.jsonl", validation: 0.1, test: 0}
 
-training: {max_steps: 100, micro_batch: 4}
-validation: {every: 100}
-checkpoints: {every: 50, keep_best: 1}
+training: {max_steps: 200, micro_batch: 4}
+validation: {every: 200}
+checkpoints: {every: 100, keep_best: 1}
 engine: {workers: 2, zero_stage: 1}

@@ -35,6 +35,8 @@ def caught_in_the_middle(folder):
     """A run that has stored a new result, and whose workers are frozen so that it cannot finish."""
     before = results(folder)
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # A shell's background jobs ignore Ctrl-C, and so would their children.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command(folder, "--workers", "1"), env=users_environment(), **options) as driver:
         try:
             wait_until(lambda: results(folder) - before or driver.poll() is not None, "a batch is done")

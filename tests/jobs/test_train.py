@@ -2,13 +2,11 @@ import json
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
-from ipaddress import ip_address
 
 import psutil
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
-from tests.processes import is_alive, users_environment, wait_until
+from tests.processes import addresses_of, is_alive, users_environment, wait_until
 
 from scibrief.training.run_folder import RunFolder
 
@@ -23,7 +21,7 @@ def arguments(folder, *settings):
 
 @pytest.fixture(scope="module")
 def killed_run(tmp_path_factory):
-    """The folder of a run on its own Ray that was killed, and the addresses that it had listened on."""
+    """The folder of a run on its own Ray that was killed, and the addresses that it had used."""
     folder = tmp_path_factory.mktemp("killed")
     command = [sys.executable, "-m", "scibrief_jobs", *arguments(folder, "training.max_steps=100000")]
     with subprocess.Popen(command, env=users_environment()) as driver:
@@ -33,12 +31,9 @@ def killed_run(tmp_path_factory):
                 "there is a checkpoint",
                 seconds=600,
             )
-            processes, addresses = psutil.Process(driver.pid).children(recursive=True), set()
-            for process in processes:
-                with suppress(psutil.NoSuchProcess):
-                    addresses |= {
-                        link.laddr.ip for link in process.net_connections() if link.status == "LISTEN"
-                    }
+            assert driver.poll() is None, "the run ended by itself"
+            processes = psutil.Process(driver.pid).children(recursive=True)
+            addresses = addresses_of(processes)
         finally:
             driver.kill()
     wait_until(lambda: not any(map(is_alive, processes)), "Ray has followed its driver")
@@ -53,7 +48,7 @@ def stopped(killed_run, tmp_path):
 def test_the_workers_listen_on_loopback_only(killed_run):
     _, addresses = killed_run
     assert addresses
-    assert all(ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
+    assert all(address.is_loopback for address in addresses)
 
 
 def test_a_killed_run_gives_the_model_of_an_unbroken_one(scibrief, ray_cluster, stopped, tmp_path):
