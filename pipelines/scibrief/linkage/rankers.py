@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ class _Bm25(BM25Okapi):
     def __init__(self, sentences: Words, idf: Idf) -> None:
         self._offset = 1 if idf == "positive" else 0
         super().__init__(sentences, k1=_K, b=_B)
+        self.doc_len: np.ndarray = np.array(self.doc_len)  # or each look-up would convert the list
 
     def _calc_idf(self, sentence_counts: Mapping[str, int]) -> None:
         for word, count in sentence_counts.items():
@@ -33,8 +34,12 @@ def bm25(queries: Words, sentences: Words, idf: Idf = "positive") -> np.ndarray:
     if not shared:
         return np.zeros((len(queries), len(sentences)))
     index = _Bm25(sentences, idf)
-    # A score is a sum over the query's words, so each word is looked up once for all queries.
-    return np.asarray(count_words(queries, shared) @ np.stack([index.get_scores([word]) for word in shared]))
+    # A score is a sum over the query's words. So each word is scored once for all queries, and only
+    # in the sentences that have it.
+    by_word = count_words(sentences, shared).T.tocsr()
+    for word, (start, stop) in zip(shared, pairwise(by_word.indptr), strict=True):
+        by_word.data[start:stop] = index.get_batch_scores([word], by_word.indices[start:stop].tolist())
+    return np.asarray((count_words(queries, shared) @ by_word).toarray())
 
 
 def tfidf_cosine(queries: Words, sentences: Words, *, sublinear: bool = False) -> np.ndarray:
