@@ -16,6 +16,7 @@ from scibrief.identity import stable_hash
 from scibrief_serving.access import find_key
 from scibrief_serving.api import create_api
 from scibrief_serving.client import Choice, ModelClient
+from scibrief_serving.loopback import keep_to_loopback
 from scibrief_serving.refusal import RETRY_AFTER_SECONDS
 from scibrief_serving.replica import ModelReplica
 from scibrief_serving.settings import ReplicaSettings, ServiceSettings
@@ -93,6 +94,7 @@ class Ingress:
         # Only Serve knows where it listens: a config's host is 0.0.0.0 unless it says otherwise.
         host = _get_global_client().http_config.host or ""
         key = find_key(host, settings.api_key_file, settings.allow_no_key)
+        keep_to_loopback()
         self._choices = choice("model", summarizers), choice("linker", linkers)
         self._api = create_api(*self._choices, key)
 

@@ -9,7 +9,10 @@ import aiohttp
 import ray
 from prometheus_client import Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
+from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
 from ray.util.metrics import Counter, Histogram
+
+from scibrief_serving.logs import log
 
 _SECONDS = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120]
 _SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 256]
@@ -50,7 +53,10 @@ class ModelMetrics:
 async def cluster_metrics() -> bytes:
     """scibrief's metrics from every node that answers, so that one address serves for all the replicas."""
     nodes = [node for node in await asyncio.to_thread(ray.nodes) if node["Alive"]]
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_SCRAPE_SECONDS)) as session:
+    token = get_auth_headers_if_auth_enabled({})  # the cluster's, which its metrics ports ask for
+    async with aiohttp.ClientSession(
+        headers=token, timeout=aiohttp.ClientTimeout(_SCRAPE_SECONDS)
+    ) as session:
         pages = await asyncio.gather(*(_scrape(session, node) for node in nodes))
     return await asyncio.to_thread(merge_pages, pages)
 
@@ -61,7 +67,8 @@ async def _scrape(session: aiohttp.ClientSession, node: dict[str, Any]) -> str:
     try:
         async with session.get(url, raise_for_status=True) as response:
             return await response.text()
-    except (aiohttp.ClientError, TimeoutError):
+    except (aiohttp.ClientError, TimeoutError) as error:
+        log.warning("No metrics from %s: %s %s", url, type(error).__name__, error)
         return ""
 
 

@@ -10,6 +10,7 @@ from ray import serve
 
 from scibrief.errors import ScibriefError
 from scibrief_serving.logs import log_failure
+from scibrief_serving.loopback import keep_to_loopback
 from scibrief_serving.metrics import ModelMetrics
 from scibrief_serving.models import Model, Row, load_model
 from scibrief_serving.settings import ReplicaSettings
@@ -62,6 +63,7 @@ class ModelRunner:
 
 class ModelReplica:
     def __init__(self, kind: str, settings: ReplicaSettings) -> None:
+        keep_to_loopback()
         self._runner = ModelRunner(lambda: load_model(settings))
         self._metrics = ModelMetrics(kind, settings.name)
         # Not a decorator, whose queue would belong to the class and its sizes to the code.
