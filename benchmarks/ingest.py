@@ -3,7 +3,8 @@
     python benchmarks/ingest.py [--like FILE...] [--mb 100 1000]
 
 The files are made of made-up records shaped like PubMed's, or with --like of real ones, repeated under
-new PMIDs and DOIs. Both programs are timed as whole processes, from start to exit.
+new PMIDs and DOIs. Each program is one process, charged its processor time from start to exit.
+The two take turns on one core, so that whatever else the machine does slows both alike.
 """
 
 import argparse
@@ -15,7 +16,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
@@ -87,16 +87,18 @@ def bare_pass(path: str) -> None:
     print(count)
 
 
-def measured(*arguments: str | Path) -> tuple[float, float]:
-    """Seconds, and the peak resident memory in MB. A single file is ingested without further processes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
+def started(*arguments: str | Path) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
         [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+
+
+def cost(process: subprocess.Popen[bytes]) -> tuple[float, float]:
+    """Processor seconds, and the peak resident memory in MB."""
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"failed: {arguments}")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        sys.exit(f"failed: {process.args!r}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def main() -> None:
@@ -108,6 +110,8 @@ def main() -> None:
     if arguments.bare:
         bare_pass(arguments.bare)
         return
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     records = list(real_records(arguments.like) if arguments.like else made_up_records())
     print("| MB | Records | lxml, s | ingest, s | Speed against lxml | Peak MB | Against the first |")
     print("| --- " * 7 + "|")
@@ -116,8 +120,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             file, output = Path(folder, "pubmed.xml"), Path(folder, "out")
             count = write_file(file, records, size * 1e6)
-            bare, _ = measured(__file__, "--bare", file)
-            ours, peak = measured("-m", "scibrief_jobs", "ingest", file, "-o", output)
+            peer = started(__file__, "--bare", file)
+            ours, peak = cost(started("-m", "scibrief_jobs", "ingest", file, "-o", output))
+            bare, _ = cost(peer)
             assert json.loads((output / "manifest.json").read_text())["articles"] == count
         peaks.append(peak)
         cells = f"{bare:.1f} | {ours:.1f} | {bare / ours:.0%} | {peak:.0f} | {peak / peaks[0]:.2f}"

@@ -117,6 +117,13 @@ def test_runs_stay_valid_through_cleaning(source):
     assert all(0 <= run.start < run.end <= len(styled.text) for run in styled.runs)
 
 
+@given(st.lists(st.tuples(st.sampled_from(["a", " b", "c  ", " ", "\xad"]), st.booleans()), max_size=8))
+def test_runs_cover_just_the_letters_that_were_marked(parts):
+    styled = read_markup("".join(f"<i>{text.upper()}</i>" if marked else text for text, marked in parts))
+    inside = {place for run in styled.runs for place in range(run.start, run.end)}
+    assert all(sign.isupper() == (place in inside) for place, sign in enumerate(styled.text) if sign != " ")
+
+
 @given(st.integers(0), st.integers(), st.sampled_from(["sub", "sup"]))
 def test_a_script_never_joins_a_number(base, script, tag):
     assert f"{base}{script}" not in read_markup(f"{base}<{tag}>{script}</{tag}>").text

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.documents import deletion, jats, pubmed, pubmed_article, tei
 
-from scibrief.formats.files.content import Content
+from scibrief.formats.files.content import HEAD_BYTES, Content
 from scibrief.formats.problems import MAX_RECORD_CHARS
 
 
@@ -177,6 +177,8 @@ def test_a_file_that_is_cut_off_anywhere_says_so(outcomes, cut):
 def test_records_are_the_same_wherever_the_chunks_end(read, monkeypatch, size):
     source = pubmed(pubmed_article(1, "é"), "<!-- <PubmedArticle> -->", deletion(5), pubmed_article(2))
     expected, chunks = read(source), Content.chunks
-    monkeypatch.setattr(Content, "chunks", lambda content, asked=size: chunks(content, asked))
+    monkeypatch.setattr(
+        Content, "chunks", lambda content, asked: chunks(content, asked if asked == HEAD_BYTES else size)
+    )
     assert read(source) == expected
     assert len(expected) == 2

@@ -165,3 +165,9 @@ def test_an_ingested_folder_takes_and_passes_on_pubmed_updates(tmp_path, monkeyp
     assert merged == [("1", "New."), ("3", "A table."), ("4", "Newer.")]
     revisions = find_revisions(expand_inputs([str(tmp_path / "merged")]), ReadOptions())
     assert list(revisions.deletions) == [2, 3, 9]
+
+
+def test_a_jats_archive_is_a_training_set_as_it_stands(examples, tmp_path):
+    run(examples / "full-texts", tmp_path, split_rule=SplitSettings(validation=0, test=0))
+    blurbs = [blurb for article in records_of(tmp_path / "train") for blurb in article.reference_summaries]
+    assert blurbs == ["A thin citrate shell stops dendrites on zinc anodes."]

@@ -74,7 +74,8 @@ def scan(file: InputFile, options: ReadOptions) -> list[Scan]:
     for content in unpacked(Content(file, options)):
         if not isinstance(content, Content):
             continue
-        numbers, first_files = array("q"), {}
+        numbers = array("q")
+        first_files: dict[str, None] = {}
         with suppress(Unreadable), readable():  # The real pass meets the same damage, and reports it.
             for mention, first_file in _mentions(content):
                 numbers.extend(mention)

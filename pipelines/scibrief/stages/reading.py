@@ -1,18 +1,22 @@
-"""Input files as tables of records: read by Ray's workers if that pays, else by the driver."""
+"""Input files as tables of records: read by Ray's workers if that pays, else by the driver.
+
+Ray takes seconds to import, so only the functions that use it do.
+"""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import ray.data
-from ray.data.block import BlockMetadata
 
 from scibrief.formats.inputs import InputFile, ReadOptions, read_records
 from scibrief.formats.revisions import Revisions, Scan, Superseded, find_revisions, scan, settle
 from scibrief.formats.tables import records_to_table
 from scibrief.records import Article, BrokenRecord
+
+if TYPE_CHECKING:
+    import ray.data
 
 _TABLE_ROWS = 2048
 _TABLE_CHARS = 4_000_000
@@ -37,6 +41,8 @@ def read_revisions(files: Sequence[InputFile], options: ReadOptions) -> Revision
     """Needs a running Ray if the files are worth reading in parallel."""
     if not worth_reading_in_parallel(files):
         return find_revisions(files, options)
+    import ray
+
     scan_group = ray.remote(_scan_group)
     scans = ray.get([scan_group.remote(group, options) for group in file_groups(files)])
     return settle(list(itertools.chain.from_iterable(scans)))
@@ -44,12 +50,14 @@ def read_revisions(files: Sequence[InputFile], options: ReadOptions) -> Revision
 
 def read_dataset(
     files: Sequence[InputFile], options: ReadOptions, revisions: Revisions | None = None
-) -> ray.data.Dataset:
+) -> "ray.data.Dataset":
     """Every record of the files, with two more columns that together are unique and give the input order.
 
     `file_index` is the place in `files`, from 0. `position` counts that file's records from 1, without
     gaps. It can differ from `source_position`, which is a line of the file that the record first came from.
     """
+    from scibrief.stages.datasource import dataset_of
+
     return dataset_of(_tasks(files, options, revisions or read_revisions(files, options)))
 
 
@@ -78,32 +86,6 @@ def file_groups(files: Sequence[InputFile]) -> Iterator[NumberedFiles]:
         group.append((index, file))
         size += file.size
     yield group
-
-
-def dataset_of(tasks: list[_Task]) -> ray.data.Dataset:
-    # Naming the number of blocks stops Ray from cutting each table into slivers.
-    dataset = ray.data.read_datasource(_Records(tasks), override_num_blocks=len(tasks))
-    # Ray holds a task's output back until it fills a block, by default of 128 MB.
-    dataset.context.target_max_block_size = _TABLE_CHARS
-    return dataset
-
-
-class _Records(ray.data.Datasource):
-    def __init__(self, tasks: list[_Task]) -> None:
-        super().__init__()
-        self._tasks = tasks
-
-    def get_name(self) -> str:
-        return "Records"
-
-    def estimate_inmemory_data_size(self) -> None:
-        return None
-
-    def get_read_tasks(
-        self, parallelism: int, per_task_row_limit: int | None = None, data_context: Any = None
-    ) -> list[ray.data.ReadTask]:
-        unknown = BlockMetadata(num_rows=None, size_bytes=None, input_files=None, exec_stats=None)
-        return [ray.data.ReadTask(task, unknown, None, per_task_row_limit) for task in self._tasks]
 
 
 def _scan_group(group: NumberedFiles, options: ReadOptions) -> list[Scan]:

@@ -61,7 +61,8 @@ def article_of(document: Node, source: Source) -> Article | BrokenRecord:
 
 def _abstracts(meta: Node, language: str | None) -> tuple[StyledText, list[str]]:
     """The main abstract, and the blurbs that people wrote for the article."""
-    main, blurbs = [], []
+    main: list[tuple[bool, bool, int, StyledText]] = []  # The least is the best.
+    blurbs = []
     for abstract in meta.iterfind("{*}abstract"):
         kind = abstract.get("abstract-type", "").lower()
         if _BLURB.search(kind.replace("_", " ")) or (

@@ -1,8 +1,9 @@
 """PubMed XML: searches, baseline files and update files."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from scibrief.formats.fields.elements import content_pieces
 from scibrief.formats.fields.markup import read_element
@@ -17,10 +18,13 @@ from scibrief.records import Article, BrokenRecord, Source
 _ARTICLES = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", "BookDocument")
 _DELETIONS = ("DeleteCitation", "DeleteDocument")
 _PMID = re.compile(rb"""<PMID(?:\s+Version\s*=\s*["']([0-9]{1,4})["'])?[^<>]*>\s*([0-9]{1,18})\s*<""")
-# These are most of a record's bytes, and hold nothing that is read. The largest comes first.
-_UNREAD = [
-    (b"<%b" % name, b"</%b>" % name)
-    for name in b"ReferenceList AuthorList MeshHeadingList History CommentsCorrectionsList".split()
+# What lies between these is most of a record's bytes, and holds nothing that is read.
+_UNREAD = [  # from, to, and what takes their place
+    (b"<AuthorList", b"</AuthorList>", b""),
+    (b"<GrantList", b"</GrantList>", b""),
+    (b"</Article>", b"</MedlineCitation>", b"</Article></MedlineCitation>"),
+    (b"<History", b"</History>", b""),
+    (b"<ReferenceList", b"</PubmedData>", b"</PubmedData>"),
 ]
 _READ = (
     "PMID",
@@ -34,6 +38,10 @@ _READ = (
     "ArticleIdList",
 )
 _NO_TITLE = ("", "[Not Available].")
+_BATCH_BYTES = 600_000
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 class Mention(NamedTuple):
@@ -50,18 +58,17 @@ def recognises(content: Content) -> bool:
 
 def read(content: Content) -> Iterator[Article | BrokenRecord]:
     records = XmlRecords(content, _ARTICLES + _DELETIONS)
-    for position, record in _numbered(records):
-        if position is None:
-            continue
-        source = Source(content.file.name, position)
-        if isinstance(record, Unreadable):
-            yield to_broken(record, source)
-            continue
-        try:
-            yield to_article(_values(_parsed(records, record)), source)
-        except Unreadable as problem:
-            pmid = _PMID.search(record.xml)
-            yield to_broken(problem, source, pmid[2].decode() if pmid else "")
+    for batch in _batches(records):
+        # Each step runs over the whole batch, which keeps its code in the caches and saves a fifth.
+        parsed = [_attempt(partial(_parsed, records), record) for _, record in batch]
+        found = [_attempt(_values, record) for record in parsed]
+        for (position, record), values in zip(batch, found, strict=True):
+            source = Source(content.file.name, position)
+            if isinstance(values, Unreadable):
+                pmid = _PMID.search(record.xml) if isinstance(record, RawRecord) else None
+                yield to_broken(values, source, pmid[2].decode() if pmid else "")
+            else:
+                yield to_article(values, source)
 
 
 def mentions(content: Content) -> Iterator[Mention]:
@@ -92,13 +99,36 @@ def _numbered(records: XmlRecords) -> Iterator[tuple[int | None, RawRecord | Unr
             yield position, record
 
 
+def _batches(records: XmlRecords) -> Iterator[list[tuple[int, RawRecord | Unreadable]]]:
+    batch, size = [], 0
+    try:
+        for position, record in _numbered(records):
+            if position is not None:
+                batch.append((position, record))
+                size += len(record.xml) if isinstance(record, RawRecord) else _BATCH_BYTES
+            if size >= _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    except (Unreadable, OSError):
+        yield batch  # What came before the damage is kept.
+        raise
+    yield batch
+
+
+def _attempt(step: Callable[[_In], _Out], value: _In | Unreadable) -> _Out | Unreadable:
+    try:
+        return value if isinstance(value, Unreadable) else step(value)
+    except Unreadable as problem:
+        return problem
+
+
 def _parsed(records: XmlRecords, record: RawRecord) -> Node:
-    xml = record.xml
-    for opening, closing in _UNREAD:
-        if (start := xml.find(opening)) >= 0:
-            # Reference lists nest, and come last.
-            end = xml.rfind(closing) if opening == b"<ReferenceList" else xml.find(closing, start)
-            xml = xml[:start] + xml[end + len(closing) :] if end > start else xml
+    xml, kept, done = record.xml, [], 0
+    for opening, closing, stand_in in _UNREAD:
+        if (start := xml.find(opening, done)) >= 0 and (end := xml.find(closing, start)) >= 0:
+            kept += [xml[done:start], stand_in]
+            done = end + len(closing)
+    xml = b"".join([*kept, xml[done:]])
     try:
         return records.parse(RawRecord(record.name, xml, None))
     except Unreadable:

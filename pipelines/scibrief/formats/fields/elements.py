@@ -36,9 +36,13 @@ def content_pieces(element: Node, depth: int = 0) -> list[Piece]:
     check_depth(depth)
     pieces = [Piece(composed(element.text))] if element.text else []
     for child in element:
-        pieces += _element_pieces(child, depth + 1)
-        if child.tail:
-            pieces.append(Piece(composed(child.tail)))
+        if len(child) == 0 and (style := STYLES.get(child.tag)):  # By far the commonest, so kept short.
+            is_italic = style == "italic"
+            pieces.append(Piece(composed(child.text or ""), None if is_italic else style, is_italic))
+        else:
+            pieces += _element_pieces(child, depth + 1)
+        if tail := child.tail:
+            pieces.append(Piece(composed(tail)))
     return pieces
 
 

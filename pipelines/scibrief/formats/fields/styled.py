@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from scibrief.text.cleaning import tidy, tidy_offsets
@@ -15,6 +15,8 @@ Style = Literal["sub", "sup", "italic"]
 # Only these are composed, since NFC on the whole text would also replace the ohm and ångström signs.
 _ACCENTED = re.compile(r"[^\W\d][\u0300-\u036f]{1,4}")
 _COMBINING = re.compile("[\u0300-\u036f]")
+_Span = tuple[int, int, Style]
+_TEXT, _SCRIPT = attrgetter("text"), attrgetter("script")
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -67,31 +69,32 @@ def in_style(pieces: list[Piece], style: Style) -> list[Piece]:
 
 
 def assemble(pieces: list[Piece]) -> StyledText:
-    pieces = [*(piece for piece in pieces if piece.text), Piece("")]
-    groups = [(script, list(group)) for script, group in groupby(pieces, key=lambda piece: piece.script)]
-    texts = ["".join(piece.text for piece in group) for _, group in groups]
-    runs, length = [], 0
+    groups = [(script, list(group)) for script, group in groupby(filter(_TEXT, pieces), _SCRIPT)]
+    texts = [*("".join(map(_TEXT, group)) for _, group in groups), ""]
+    runs: list[_Span] = []
+    length = 0
     for index, (script, group) in enumerate(groups):
         if script is not None:
-            before, after = texts[index - 1] if index else "", texts[index + 1][:1]
-            apart = _kept_apart(texts[index], script, before, after, group[0].is_power)
+            apart = _kept_apart(
+                texts[index], script, texts[index - 1], texts[index + 1][:1], group[0].is_power
+            )
             if apart != texts[index]:
                 texts[index], group = apart, [Piece(apart)]
-            runs.append(Run(length, length + len(texts[index]), script))
-        for piece in group:
-            if piece.italic:
-                runs.append(Run(length, length + len(piece.text), "italic"))
-            length += len(piece.text)
+            runs.append((length, length + len(apart), script))
+        for text, _, italic, _ in group:
+            if italic:
+                runs.append((length, length + len(text), "italic"))
+            length += len(text)
     return _tidied("".join(texts), runs)
 
 
 def _kept_apart(text: str, script: Style, before: str, after: str, is_power: bool) -> str:
     """The script in a form that cannot run into a number beside it: 10¹⁴ is not 1014."""
-    core = tidy(text)
     if script == "sup":
         before = before.rstrip().removesuffix(".")  # Indented XML parts 10 from its exponent; 2010.¹² cites.
-    if not (is_power or before[-1:].isdigit() or (after.isdigit() and core[-1:].isdigit())):
+    if not (is_power or before[-1:].isdigit() or (after.isdigit() and tidy(text)[-1:].isdigit())):
         return text
+    core = tidy(text)
     if script == "sup" and re.fullmatch(r"[-+−–0-9 ]+", core):
         apart = core.replace(" ", "").translate(_RAISED)
     elif script == "sub" and core.isdecimal():
@@ -106,28 +109,22 @@ def _kept_apart(text: str, script: Style, before: str, after: str, is_power: boo
     return apart + " " * text[-1].isspace()
 
 
-def _tidied(untidy: str, runs: list[Run]) -> StyledText:
+def _tidied(untidy: str, runs: list[_Span]) -> StyledText:
     text = tidy(untidy)
     if not runs:
         return StyledText(text)
     offsets = [offset for run in runs for offset in run[:2]]
-    if text == untidy.strip():  # The usual case, and many times quicker.
-        margin = len(untidy) - len(untidy.lstrip())
-        offsets = [min(max(offset - margin, 0), len(text)) for offset in offsets]
-    else:
+    if text != untidy.strip():
         offsets = tidy_offsets(untidy, offsets)
-    kept: dict[Style, list[Run]] = defaultdict(list)
-    for start, end, run in zip(offsets[::2], offsets[1::2], runs, strict=True):
-        same = kept[run.style]
-        if same and same[-1].end == start:
-            start = same.pop().start
-        same.append(Run(start, end, run.style))
-    trimmed = (_without_margins(run, text) for same in kept.values() for run in same)
-    return StyledText(text, tuple(sorted(run for run in trimmed if run.start < run.end)))
-
-
-def _without_margins(run: Run, text: str) -> Run:
-    covered = text[run.start : run.end]
-    if covered == covered.strip():
-        return run
-    return Run(run.end - len(covered.lstrip()), run.start + len(covered.rstrip()), run.style)
+    elif margin := len(untidy) - len(untidy.lstrip()):
+        offsets = [max(offset - margin, 0) for offset in offsets]
+    # Runs that touch are one, and none begins or ends with a space.
+    merged: dict[tuple[int, Style], int] = {}
+    for start, end, (_, _, style) in zip(offsets[::2], offsets[1::2], runs, strict=True):
+        merged[end, style] = merged.pop((start, style), start)
+    trimmed = []
+    for (end, style), start in merged.items():
+        if core := text[start:end].strip():
+            start = text.index(core, start)
+            trimmed.append(Run(start, start + len(core), style))
+    return StyledText(text, tuple(sorted(trimmed)))

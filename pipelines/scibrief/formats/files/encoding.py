@@ -3,12 +3,13 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from scibrief.formats.problems import Unreadable
 
 BAD_BYTE = "\udcff"  # No valid text decodes to half a surrogate pair.
 _MARK = "scibrief-mark-bad-bytes"
-codecs.register_error(_MARK, lambda error: (BAD_BYTE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK, lambda error: (BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
 # UTF-32 first, since its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = {

@@ -20,7 +20,7 @@ def _greek() -> dict[str, str]:
         "alpha beta gamma delta epsi zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigmav sigma "
     )
     long += "tau upsi phi chi psi omega"
-    letters = {}
+    letters: dict[str, str] = {}
     for code, (prefix, name) in enumerate(zip(short.split(), long.split(), strict=True), ord("α")):
         small, capital = chr(code), chr(code).upper()
         letters |= {f"{prefix}gr": small, f"{prefix.upper()}gr": capital}

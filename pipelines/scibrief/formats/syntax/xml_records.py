@@ -24,6 +24,9 @@ _NAMESPACE = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*("[^"<]+"|'[^'<]+')""")
 # Files often leave these to their DTD. Only local names are ever looked at.
 _USUAL_PREFIXES = (b"mml", b"xlink", b"xsi", b"ali", b"oasis", b"jats")
 _LONGEST_TAG_BYTES = 256
+_LONGEST_GAP_BYTES = 1_000_000
+# Small enough to stay in the cache, and for the allocator to reuse.
+_CHUNK_BYTES = 64 * 1024
 
 
 def root_name(content: Content) -> str | None:
@@ -94,9 +97,9 @@ class XmlRecords:
 
     def _next_boundary(self) -> re.Match[bytes] | None:
         while not (tag := self._boundary.search(self._buffer, self._at)):
-            if len(self._buffer) - self._at > MAX_RECORD_CHARS:
+            if len(self._buffer) - self._at > _LONGEST_GAP_BYTES:
                 self._note_between(self._buffer[self._at :])
-                self._at = len(self._buffer) - _LONGEST_TAG_BYTES
+                self._at, self._lines = len(self._buffer) - _LONGEST_TAG_BYTES, None
             if not self._fill():
                 break
         between = self._buffer[self._at : tag.start() if tag else None]
@@ -162,7 +165,7 @@ def _is_quoted(buffer: bytes, start: int, place: int) -> bool:
 def _utf8_chunks(content: Content) -> Iterator[bytes]:
     encoding = unicode_encoding(content.head, content.options.encoding) or _declared_encoding(content.head)
     if codecs.lookup(encoding).name == "utf-8":
-        return content.chunks()
+        return content.chunks(_CHUNK_BYTES)
     return (
         text.encode(errors="surrogatepass") for text in decode(content.chunks(), encoding, allow_legacy=False)
     )

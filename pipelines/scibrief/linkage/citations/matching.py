@@ -64,6 +64,7 @@ def strength(reference: Work, paper: Work) -> int:
         return 0
     # A paper is often online a year before its issue.
     years_agree = None if years_apart is None else years_apart <= 1
+    is_sure: bool | None
     if alike == Likeness.SAME and _is_distinct(paper.title):
         is_sure = same_author or years_agree is not False
     elif alike == Likeness.SHORTENED:

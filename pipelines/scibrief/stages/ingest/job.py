@@ -4,8 +4,9 @@ One writer makes the shards' sizes exact and their content the same on every run
 A single file or a small input is read by the driver too, and starts no Ray.
 """
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,13 +19,11 @@ from scibrief.formats.ingested.splits import SPLITS, SplitSettings
 from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, require_readable
 from scibrief.formats.revisions import Revisions
 from scibrief.identity import record_key
-from scibrief.stages.cluster import cluster_address, ray_session
 from scibrief.stages.ingest.folder import claimed, log_file, refuse_inputs_within, rewritten
 from scibrief.stages.ingest.ledger import Ledger
 from scibrief.stages.progress import Progress
 from scibrief.stages.reading import read_revisions, tables_in_order, worth_reading_in_parallel
 from scibrief.stages.resumable.location import Location
-from scibrief.stages.sharing import warn_of_local_paths
 
 
 def ingest(
@@ -41,20 +40,29 @@ def ingest(
     files = expand_inputs(inputs, output=output)
     require_readable(files, options)
     folder = Location.of(output)
-    # A cluster that is named is joined in any case, so that a wrong address shows on a small trial.
-    needs_ray = worth_reading_in_parallel(files) or cluster_address(address)
     try:
-        with (
-            claimed(folder, overwrite),
-            ray_session(address, log_file=log_file(folder)) if needs_ray else nullcontext(),
-            rewritten(folder),
-        ):
-            warn_of_local_paths(output, inputs)
+        with claimed(folder, overwrite), _ray_if_needed(files, inputs, folder, address), rewritten(folder):
             manifest = _write(files, folder, options, split_rule, shard_mb)
             (folder / MANIFEST).write(f"{manifest.model_dump_json(indent=2)}\n".encode())
     except OSError as error:
         raise ScibriefError(f"{output}: cannot be written: {error}") from None
     return manifest
+
+
+@contextmanager
+def _ray_if_needed(
+    files: list[InputFile], inputs: Sequence[str], folder: Location, address: str | None
+) -> Iterator[None]:
+    """A cluster that is named is joined in any case, so that a wrong address shows on a small trial."""
+    if not (worth_reading_in_parallel(files) or address or os.environ.get("RAY_ADDRESS")):
+        yield
+        return
+    from scibrief.stages.cluster import ray_session
+    from scibrief.stages.sharing import warn_of_local_paths
+
+    with ray_session(address, log_file=log_file(folder)):
+        warn_of_local_paths(str(folder), inputs)
+        yield
 
 
 def _write(

@@ -25,8 +25,9 @@ from scibrief.formats.inputs import InputFile, ReadOptions
 from scibrief.identity import record_key
 from scibrief.linkage.citations.matching import Candidate, choose, paper_keys, reference_keys, strength
 from scibrief.records import BrokenRecord, Citance, Paper
+from scibrief.stages.datasource import dataset_of
 from scibrief.stages.progress import Progress
-from scibrief.stages.reading import NumberedFiles, dataset_of, file_groups
+from scibrief.stages.reading import NumberedFiles, file_groups
 
 COUNTS = (
     *("full_texts", "cited_papers", "citances", "markers", "unresolved_markers"),
