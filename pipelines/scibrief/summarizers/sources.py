@@ -50,8 +50,6 @@ class ModelSource:
 def resolve_model(name: str, revision: str | None = None) -> ModelSource:
     """Find the model's files and those of its base, and download what is missing."""
     if name == "default":
-        if not DEFAULT_FOLDER.exists():
-            return resolve_model("facebook/bart-large-cnn")
         folder, revision = DEFAULT_FOLDER, None
     elif "://" in name:
         folder, revision = local_copy(name), None
