@@ -40,6 +40,7 @@ class SciBertaTask(SummarizationTask):
     ) -> None:
         super().__init__(settings, optimizer, seed)
         self.settings = settings
+        self.prefers_fp32_on_cpu = settings.int8_base
         if settings.scratch:
             self.tokenizer = learn_word_pieces(texts(), settings.scratch.vocabulary)
             places = max(settings.max_input_tokens, settings.max_target_tokens)
