@@ -12,7 +12,8 @@ _INVISIBLE = (
     "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
 )
 _TYPOGRAPHIC_SPACES = "\xa0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f"
-_UNTIDY = re.compile(rf"[\s{_INVISIBLE}]{{2,}}|[^\S {_TYPOGRAPHIC_SPACES}]|[{_INVISIBLE}]")
+# Any run of these but a single proper space. It opens with one set, which is far quicker to search for.
+_UNTIDY = re.compile(rf"[\s{_INVISIBLE}](?:[\s{_INVISIBLE}]+|(?<![ {_TYPOGRAPHIC_SPACES}]))")
 _SPACE = re.compile(r"\s")
 
 _PLAIN = dict.fromkeys(_TYPOGRAPHIC_SPACES, " ") | dict.fromkeys("\u2010\u2011", "-")

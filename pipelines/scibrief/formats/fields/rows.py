@@ -20,7 +20,9 @@ from scibrief.text.cleaning import tidy
 _NULLS = frozenset(["NA", "N/A", "n/a", "<NA>", "nan", "NaN", "None", "null", "NULL", "\\N", "-", "#N/A"])
 _DOI = re.compile(r"10\.[\w.]+/\S+")
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
+_WITH_THOUSANDS = re.compile(r"\d[,.\s']\d{3}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NUMBERS = (int, float, Decimal)
 _KINDS = {bool: "true or false", dict: "an object", list: "a list", int: "a number", Decimal: "a number"}
 
 Values = Mapping[FieldName, object]
@@ -73,7 +75,7 @@ def describe_kind(value: object) -> str:
 def identifier(value: object) -> str:
     if _is_null(value):
         return ""
-    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+    if isinstance(value, _NUMBERS) and not isinstance(value, bool):
         # One missing id makes pandas write all the others as 17.0.
         value = str(value).removesuffix(".0")
     return tidy(checked_text(value, "id"))
@@ -90,7 +92,10 @@ def _journal(value: object, read: TextReader) -> str | None:
     if isinstance(value, dict):
         value = value.get("name") or value.get("title")
     try:
-        return read(next(iter(_texts(value, "journal")), "")).text or None
+        name = (
+            next(iter(_texts(value, "journal")), "") if isinstance(value, list) else _text(value, "journal")
+        )
+        return read(name).text or None
     except Unreadable:
         return None
 
@@ -98,9 +103,10 @@ def _journal(value: object, read: TextReader) -> str | None:
 def year_in(value: object) -> int | None:
     if isinstance(value, date):
         return value.year
-    if not isinstance(value, str | int | float | Decimal):
+    if not isinstance(value, (str, *_NUMBERS)):
         return None
-    found = _YEAR.search(re.sub(r"^(\d)[,.\s'](?=\d{3}$)", r"\1", str(value)[:100]))
+    text = str(value)[:100]
+    found = _YEAR.search(text[0] + text[2:] if _WITH_THOUSANDS.fullmatch(text) else text)
     return int(found[1]) if found else None
 
 
@@ -114,6 +120,8 @@ def _styled(value: object, field: str, read: TextReader) -> StyledText:
 
 def _text(value: object, field: str) -> str:
     """A list is taken as the text's sentences or paragraphs."""
+    if isinstance(value, str):
+        return "" if checked_text(value, field).strip() in _NULLS else value
     return " ".join(_texts(value, field))
 
 

@@ -17,6 +17,7 @@ _ACCENTED = re.compile(r"[^\W\d][\u0300-\u036f]{1,4}")
 _COMBINING = re.compile("[\u0300-\u036f]")
 _Span = tuple[int, int, Style]
 _TEXT, _SCRIPT = attrgetter("text"), attrgetter("script")
+_SIGNED_DIGITS = re.compile("[-+−–0-9 ]+")
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -95,7 +96,7 @@ def _kept_apart(text: str, script: Style, before: str, after: str, is_power: boo
     if not (is_power or before[-1:].isdigit() or (after.isdigit() and tidy(text)[-1:].isdigit())):
         return text
     core = tidy(text)
-    if script == "sup" and re.fullmatch(r"[-+−–0-9 ]+", core):
+    if script == "sup" and _SIGNED_DIGITS.fullmatch(core):
         apart = core.replace(" ", "").translate(_RAISED)
     elif script == "sub" and core.isdecimal():
         apart = core.translate(_LOWERED)
