@@ -1,5 +1,6 @@
 """Local and object-store paths, behind one file system interface."""
 
+import functools
 import os
 import re
 
@@ -37,6 +38,12 @@ def resolve(uri: str) -> tuple[fs.FileSystem, str]:
 def _bucket_file_system(bucket: str) -> fs.FileSystem:
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    return _connect(bucket, region, endpoint)
+
+
+@functools.cache
+def _connect(bucket: str, region: str | None, endpoint: str | None) -> fs.FileSystem:
+    """Once, and not for each file: a new client looks for credentials, and opens new connections."""
     # Only Amazon can be asked for a bucket's region, and it has no business knowing of other stores' buckets.
     if region is None:
         region = "us-east-1" if endpoint else fs.resolve_s3_region(bucket)
