@@ -70,7 +70,11 @@ def read_labelled(config: SweepConfig) -> LabelledPapers:
 
 
 def compute_pairs(
-    data: LabelledPapers, load: Callable[[str], Featurizer], needs: ModelInfo, entry: Location
+    data: LabelledPapers,
+    load: Callable[[str], Featurizer],
+    needs: ModelInfo,
+    entry: Location,
+    start_ray: Callable[[], None],
 ) -> Pairs:
     """Once for each paper. `load` is called with a device in each actor, and `entry` keeps the results."""
     journal = Journal(entry, PAPERS_A_PAGE)
@@ -79,6 +83,7 @@ def compute_pairs(
         stage_papers([replace(paper, reference_summaries={}) for paper in data.papers], journal)
         journal.write_plan({})
     if journal.missing(range(staged.papers)):
+        start_ray()
         run_papers("Features", journal, staged, needs, partial(_FeatureWork, load, needs.neural))
     parts = [Pairs.from_arrays(safetensors.numpy.load(row["pairs"])) for row in journal.results.rows()]
     return Pairs.joined(parts, data.first_citances[:-1])

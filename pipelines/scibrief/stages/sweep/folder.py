@@ -6,8 +6,9 @@ linker/, trials.csv, heatmap.png, report.html, report.json (written last)
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -23,12 +24,13 @@ from scibrief.training.config_file import dump_config
 FORMAT_VERSION = 1  # of report.json, and of the cache
 
 
+@dataclass(frozen=True, slots=True)
 class Cache:
-    def __init__(self, folder: Location) -> None:
-        self._folder = folder
+    folder: Location
+    start_ray: Callable[[], None]  # to be called for what is missing, so that a full cache needs no Ray
 
     def entry(self, name: str, *inputs: object) -> Location:
-        return self._folder / f"{name}-{stable_hash([FORMAT_VERSION, *inputs])}"
+        return self.folder / f"{name}-{stable_hash([FORMAT_VERSION, *inputs])}"
 
 
 class SweepFolder:
@@ -36,7 +38,7 @@ class SweepFolder:
         if not uri:
             raise UsageError("the output's name is empty")
         self.root = Location.of(uri)
-        self.cache = Cache(self.root / "cache")
+        self.cache = self.root / "cache"
         self.report, self._config = self.root / "report.json", self.root / "config.yaml"
 
     @property
@@ -57,7 +59,7 @@ class SweepFolder:
                     f"{self.root} holds a finished sweep with other settings: add --overwrite to replace "
                     "its results. Whatever its cache holds of use is used"
                 )
-            (self.root / "cache").make_folder()
+            self.cache.make_folder()
             yield
 
     def publish(self, config: SweepConfig, linker: Files, others: Files) -> None:

@@ -1,5 +1,7 @@
 """`scibrief sweep`: compute what the trials share, run them, and write the best as a linker."""
 
+import functools
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,7 +18,7 @@ from scibrief.stages.sweep.data import read_labelled
 from scibrief.stages.sweep.folder import FORMAT_VERSION, Cache, SweepFolder
 from scibrief.stages.sweep.results import Results
 from scibrief.stages.sweep.study import Study
-from scibrief.stages.sweep.trials import run_trials
+from scibrief.stages.sweep.trials import Trial, run_trials
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +34,7 @@ def sweep(
     folder, data = SweepFolder(output), read_labelled(config)
     try:
         with folder.claim(config, overwrite):
-            with ray_session(address, log_file=folder.log_file):
-                warn_of_local_paths(output)
-                study = _study(config, data, folder.cache)
-                ledger = folder.cache.entry("trials", study.identity, data.folds.tolist())
-                trials = run_trials(config.points(), study.predictor, study.key, ledger)
+            study, trials = _search(config, data, folder, address)
             results = Results(study, data, trials, on_test=config.search.select_on == "test")
             summary = {
                 "task": "sweep",
@@ -60,6 +58,22 @@ def sweep(
     except OSError as error:
         raise ScibriefError(f"{output}: {error}") from None
     return Outcome(summary, reports)
+
+
+def _search(
+    config: SweepConfig, data: LabelledPapers, folder: SweepFolder, address: str | None
+) -> tuple[Study, list[Trial]]:
+    with ExitStack() as stack:
+
+        @functools.cache
+        def start_ray() -> None:
+            stack.enter_context(ray_session(address, log_file=folder.log_file))
+            warn_of_local_paths(str(folder.root))
+
+        cache = Cache(folder.cache, start_ray)
+        study = _study(config, data, cache)
+        ledger = cache.entry("trials", study.identity, data.folds.tolist())
+        return study, run_trials(config.points(), study.predictor, study.key, ledger, start_ray)
 
 
 def _study(config: SweepConfig, data: LabelledPapers, cache: Cache) -> Study:

@@ -1,7 +1,7 @@
 """The study of the NUDT systems. Each fold's pool of forests votes once; a trial only counts the votes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -49,12 +49,12 @@ class NudtStudy:
         self._load_features = partial(_load, vectors, topics, settings)
         features = cache.entry("features", data.hash, topics.name, settings.features.model_dump())
         needs = ModelInfo("nudt", "", False, _FEATURE_MEMORY_BYTES)
-        self.pairs = compute_pairs(data, self._load_features, needs, features)
+        self.pairs = compute_pairs(data, self._load_features, needs, features, cache.start_ray)
         self.key = data.key(self.pairs)
 
         forests = settings.forests.model_dump(exclude={"pool"})
         self._pools = cache.entry("forests", features.name, forests, data.folds.tolist(), config.seed)
-        self._train_pools(data.held_out)
+        self._train_pools(data.held_out, cache.start_ray)
         on_test = config.search.select_on == "test"
         votes = np.zeros((settings.forests.pool, len(self.pairs)), bool)
         self._best_first: dict[int, np.ndarray] = {}
@@ -94,11 +94,14 @@ class NudtStudy:
         forests = [load_forests(_content(file), FOREST_COLUMNS.stop)[0] for file in stored]
         return Nudt(self._load_features("cpu"), forests, ensemble, facets).files()
 
-    def _train_pools(self, folds: Sequence[int]) -> None:
+    def _train_pools(self, folds: Sequence[int], start_ray: Callable[[], None]) -> None:
         self._pools.make_folder()
         done = set(self._pools.names())
         wanted = [(fold, number) for fold in folds for number in range(self._settings.forests.pool)]
         missing = [forest for forest in wanted if self._file(*forest, "votes").name not in done]
+        if not missing:
+            return
+        start_ray()
         shared = ray.put(self.pairs.features), ray.put(self.key)
         task = ray.remote(_train_and_vote)
         running = {

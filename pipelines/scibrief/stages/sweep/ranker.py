@@ -28,7 +28,7 @@ class RankerStudy:
         versions = [encoder.fingerprint() for encoder in self._encoders]
         entry = cache.entry("features", data.hash, settings.model_dump(), versions, COLUMNS)
         needs = ModelInfo("ranker", "", True, encoder_memory_bytes(self._encoders))
-        self.pairs = compute_pairs(data, partial(_load, settings), needs, entry)
+        self.pairs = compute_pairs(data, partial(_load, settings), needs, entry, cache.start_ray)
         self.key = data.key(self.pairs)
         self.identity = entry.name
         self.predictor = RankerPredictor(self.pairs, self.key)

@@ -7,7 +7,7 @@ Each result is stored as it comes in, and a new start runs only the trials witho
 import json
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,10 +42,13 @@ class Trial:
         return float(f1(self.counts[papers].sum(axis=0)))
 
 
-def run_trials(points: Sequence[Point], predictor: Predictor, key: Key, ledger: Location) -> list[Trial]:
+def run_trials(
+    points: Sequence[Point], predictor: Predictor, key: Key, ledger: Location, start_ray: Callable[[], None]
+) -> list[Trial]:
     ledger.make_folder()
     done = set(ledger.names())
     if missing := [point for point in points if _name(point) not in done]:
+        start_ray()
         with (
             tempfile.TemporaryDirectory(prefix="scibrief-tune-") as scratch,
             environment(_QUIET_TUNE),
