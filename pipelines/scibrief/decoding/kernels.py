@@ -51,8 +51,9 @@ class Kernels:
             return self_attention.attend_within(projected, lengths, heads)
         attended = []
         for part in projected[None].split(list(lengths), dim=1):
-            by_head = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-            attended.append(scaled_dot_product_attention(*by_head, scale=1.0)[0].transpose(0, 1).flatten(1))
+            queries, keys, values = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+            by_head = scaled_dot_product_attention(queries, keys, values, scale=1.0)
+            attended.append(by_head[0].transpose(0, 1).flatten(1))
         return torch.cat(attended)
 
 

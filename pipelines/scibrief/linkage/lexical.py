@@ -1,13 +1,15 @@
 """The baselines `bm25` and `vsm`: the two best sentences by shared words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from scibrief.linkage.document import Document
 from scibrief.linkage.method import Choice, FacetModel, always_method
-from scibrief.linkage.rankers import best_places, bm25, tfidf_cosine
+from scibrief.linkage.rankers import Words, best_places, bm25, tfidf_cosine
 from scibrief.linkage.words import content_words
 
-_RANKERS = {"bm25": bm25, "vsm": tfidf_cosine}
+_RANKERS: dict[str, Callable[[Words, Words], np.ndarray]] = {"bm25": bm25, "vsm": tfidf_cosine}
 
 
 class Lexical:

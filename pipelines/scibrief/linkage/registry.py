@@ -117,11 +117,13 @@ def _folder(name: str) -> Path | None:
         raise UsageError(
             f"linker {name!r} is not a built-in name (default, bm25, vsm), a folder, or a hub id (owner/name)"
         )
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
-        folder = Path(snapshot_download(name, allow_patterns=[MANIFEST_NAME]))
-        is_linker = (folder / MANIFEST_NAME).exists()
-        return Path(snapshot_download(name, revision=folder.name)) if is_linker else None
-    except Exception:  # the hub client's errors share no base class; the cause shows again for the encoder
+        commit = Path(hf_hub_download(name, MANIFEST_NAME)).parent.name
+    except Exception:  # the hub client's errors share no base class; any other cause shows for the encoder
         return None
+    try:
+        return Path(snapshot_download(name, revision=commit))
+    except Exception as error:
+        raise ScibriefError(f"linker {name!r} could not be fetched from the hub: {error}") from None

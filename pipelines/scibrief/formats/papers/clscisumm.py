@@ -63,8 +63,8 @@ def read(folder: PaperFolder, options: ReadOptions) -> Iterator[Paper | BrokenPa
     except Unreadable as problem:
         paper = problem
     if not folder.annotations:
-        problem = Unreadable("unreadable_file", "no annotation/ beside Reference_XML/ holds its citances")
-        yield broken_paper(problem, Source(folder.reference.name, 1), paper_id)
+        missing = Unreadable("unreadable_file", "no annotation/ beside Reference_XML/ holds its citances")
+        yield broken_paper(missing, Source(folder.reference.name, 1), paper_id)
     for file in folder.annotations:
         ids: tuple[str, ...] = ()
         try:

@@ -13,7 +13,7 @@ VOTERS = ("bm25", "vsm", "elm")  # of layer 2; the last is the embedding languag
 class VectorSettings(Settings):
     """word2vec: skip-gram with negative sampling."""
 
-    width: int = Field(400, ge=2, le=2000)
+    width: int = Field(default=400, ge=2, le=2000)
     window: PositiveInt = 5
     min_count: PositiveInt = 5
     epochs: PositiveInt = 5
@@ -21,16 +21,16 @@ class VectorSettings(Settings):
 
 class TopicSettings(Settings):
     method: Literal["lsi", "lda"] = "lsi"
-    count: int = Field(50, ge=2, le=1000)
+    count: int = Field(default=50, ge=2, le=1000)
 
 
 class FeatureSettings(Settings):
     idf: Literal["positive", "paper"] = "positive"  # the paper's goes negative for common words
-    smoothing: float = Field(1000.0, gt=0, allow_inf_nan=False)  # the language model's μ
+    smoothing: float = Field(default=1000.0, gt=0, allow_inf_nan=False)  # the language model's μ
 
 
 class ForestSettings(Settings):
-    pool: int = Field(50, ge=1, le=255)
+    pool: int = Field(default=50, ge=1, le=255)
     trees: PositiveInt = 10
     # Uncited pairs drawn for each cited one, before SMOTE. With null a forest gets all, as in the paper.
     negatives: PositiveInt | None = 10
@@ -54,8 +54,8 @@ class Ensemble(Settings):
     elm_top: NonNegativeInt = 0
     dissent: NonNegativeInt = 0  # how many of those voters may lack a sentence that stays
     # If nothing is left, answer BM25's top `padding`; if more than `pruning` are, its top `pruning`.
-    padding: int = Field(0, ge=0, le=MAX_LINKED)
-    pruning: int = Field(0, ge=0, le=MAX_LINKED)
+    padding: int = Field(default=0, ge=0, le=MAX_LINKED)
+    pruning: int = Field(default=0, ge=0, le=MAX_LINKED)
 
     @property
     def voters(self) -> dict[str, int]:

@@ -68,7 +68,8 @@ class RankerFeatures:
         promise = np.where(has_words, match + 0.5 * others + 0.7 * columns["contribution"], -np.inf)
         considered = (ranks(promise) < self.settings.candidates) & has_words & is_matched[:, None]
         features = np.stack([np.broadcast_to(columns[name], match.shape)[considered] for name in COLUMNS], -1)
-        pairs = Pairs(*np.nonzero(considered), features=features.astype(np.float32))
+        rows, places = np.nonzero(considered)
+        pairs = Pairs(rows, places, features.astype(np.float32))
         if self.cross_encode and len(pairs):
             logits = self.cross_encode(
                 [

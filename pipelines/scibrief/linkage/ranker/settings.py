@@ -18,9 +18,9 @@ class RankerSettings(Settings):
     kind: Literal["ranker"]
     sentence_encoder: Encoder
     cross_encoder: Encoder | None  # without it, linking is several times faster
-    candidates: int = Field(30, ge=5, le=1000)  # sentences that are weighed for each citance
+    candidates: int = Field(default=30, ge=5, le=1000)  # sentences that are weighed for each citance
     # A citance whose cosine with every sentence is lower gets none of them.
-    least_cosine: float = Field(0.3, ge=-1, le=1)
+    least_cosine: float = Field(default=0.3, ge=-1, le=1)
 
 
 class Selection(Settings):

@@ -35,10 +35,10 @@ class DataSettings(Settings):
 
 
 class SearchSettings(Settings):
-    folds: int = Field(5, ge=2, le=100)
+    folds: int = Field(default=5, ge=2, le=100)
     # `test` is how the NUDT paper chose its forests and thresholds. Reports mark it.
     select_on: Literal["cross-validation", "test"] = "cross-validation"
-    trials: int = Field(200, ge=1, le=100_000)  # a larger space is sampled
+    trials: int = Field(default=200, ge=1, le=100_000)  # a larger space is sampled
     space: dict[str, Annotated[tuple[int | float, ...], Field(min_length=1, max_length=1000)]]
 
     @field_validator("space", mode="before")
@@ -52,7 +52,7 @@ class SearchSettings(Settings):
 
 
 class SweepConfig(Settings):
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     linker: Annotated[NudtSettings | RankerSettings, Field(discriminator="kind")]
     data: DataSettings
     search: SearchSettings

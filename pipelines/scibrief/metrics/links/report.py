@@ -87,7 +87,10 @@ def build_report(
     has_facets = any(citance.gold_facets for citance in citances)
     systems = [_system(scorer, run, has_facets) for run in runs]
     always = [Answers((), [("Method",)] * len(paper.citances), "") for paper in papers]
-    content = [[paper.id, paper.text, *map(asdict, [*paper.sentences, *paper.citances])] for paper in papers]
+    content = [
+        [paper.id, paper.text, *map(asdict, paper.sentences), *map(asdict, paper.citances)]
+        for paper in papers
+    ]
     return Report(
         data={
             "papers": len(scorer.ids),
