@@ -13,7 +13,7 @@ RUN apt-get update \
     && pip install --no-cache-dir uv \
     && useradd --create-home --uid 1000 scibrief
 ENV UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 \
-    HF_HOME=/home/scibrief/.cache/huggingface RAY_USAGE_STATS_ENABLED=0
+    HF_HOME=/home/scibrief/.cache/huggingface HF_HUB_DISABLE_TELEMETRY=1 RAY_USAGE_STATS_ENABLED=0
 WORKDIR /home/scibrief
 
 FROM base AS cuda

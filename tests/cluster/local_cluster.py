@@ -144,11 +144,15 @@ class LocalCluster:
     def add_node(self, cpus):
         print(cpus, file=self.process.stdin, flush=True)
         while not (line := self.process.stdout.readline()).startswith("{"):
-            assert line, (self.folder / "nodes.log").read_text()
+            assert line, self._errors()
         node = json.loads(line)
         self.dashboard = f"http://{node['dashboard']}"
         self.raylets.append(psutil.Process(node["raylet"]))
         return self.raylets[-1]
+
+    def _errors(self):
+        logs = [self.folder / "nodes.log", *self.folder.glob("ray*/session_2*/logs/*.err")]
+        return "\n".join(log.read_text()[:2000] for log in logs)
 
     def api(self, path):
         answer = requests.get(
@@ -190,11 +194,19 @@ def output_of(process):
 
 @contextmanager
 def local_cluster(store, *cpus_of_nodes):
-    with ExitStack() as stack:
-        # Short, since the paths of Ray's sockets may have 107 bytes.
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="c", ignore_cleanup_errors=True))
-        cluster = LocalCluster(Path(folder), store.variables)
-        cluster.start(stack)
-        for cpus in cpus_of_nodes:
-            cluster.add_node(cpus)
-        yield cluster
+    for tries_left in (2, 1, 0):
+        with ExitStack() as stack:
+            # Short, since the paths of Ray's sockets may have 107 bytes.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="c", ignore_cleanup_errors=True))
+            cluster = LocalCluster(Path(folder), store.variables)
+            cluster.start(stack)
+            try:
+                for cpus in cpus_of_nodes:
+                    cluster.add_node(cpus)
+            except AssertionError as error:
+                # A raylet gives its agent a fixed time to start, which a busy machine can exceed.
+                if tries_left and "timed out" in str(error):
+                    continue
+                raise
+            yield cluster
+            return

@@ -6,14 +6,17 @@ several nodes on one machine. The nodes are the usual processes, and end with th
 
 import json
 import sys
+from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
 cluster = Cluster(enable_token_auth=True)
-for line in sys.stdin:
+for number, line in enumerate(sys.stdin):
     options = {
         "num_cpus": int(line),
         "resources": {"TPU": 0},  # on a TPU host, detecting the chips asks the metadata server
+        # As on machines of their own. In one folder, each would unpack a job's files over the other's.
+        "temp_dir": str(Path(f"ray{number or ''}").resolve()),
         "object_store_memory": 300_000_000,
         "dashboard_agent_listen_port": 0,
     }

@@ -35,7 +35,9 @@ def test_the_build_context_makes_a_wheel_with_the_page(tmp_path):
 
 def test_once_gathered_into_an_empty_cache_the_default_models_ask_no_hub(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.endswith("HUB_CACHE")}
-    environment["HF_HOME"] = str(tmp_path / "hub")
+    # As in the image. Without the second, the hub's client calls home once, whatever is cached.
+    environment |= {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    assert "HF_HUB_DISABLE_TELEMETRY=1" in (ROOT / "cluster/Dockerfile").read_text()
     subprocess.run([sys.executable, ROOT / "cluster/gather_models.py"], env=environment, check=True)
     asked = []
 
