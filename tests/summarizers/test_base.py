@@ -58,6 +58,7 @@ def blurb_from(*candidates, article=ARTICLE, **settings):
         pytest.param(["Chloride makes the green films stable and stable.", GOOD], GOOD, id="stutter"),
         pytest.param(["Chloride protects films.", GOOD], GOOD, id="far too short"),
         pytest.param(["The chloride coating does block oxygen in films.", GOOD], GOOD, id="lost negation"),
+        pytest.param([GOOD.replace("usual decay.", "decay, etc."), GOOD], GOOD, id="trailing off"),
         pytest.param([BACKGROUND, GOOD], GOOD, id="only background"),
         pytest.param(["A chloride coating for thick MAPbBr3 films against decay.", GOOD], GOOD, id="no verb"),
         pytest.param([f"Here, c{GOOD[1:]}"], GOOD, id="lead-in"),
@@ -80,6 +81,7 @@ def test_choice(candidates, summary):
         ("Chloride protects perovdiodes well.", "unsupported_word", '"perovdiodes"'),
         (f"The {TITLE.lower()}.", "repeats_title", "title"),
         ("Chloride protects films that are", "incomplete_sentence", "sentence"),
+        ("Green diodes, MAPbBr3.", "incomplete_sentence", "no main verb"),
         ("", "empty_output", "nothing"),
     ],
 )

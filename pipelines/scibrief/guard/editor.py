@@ -27,6 +27,7 @@ _FRAGMENT_COST = 10.0
 _OFF_TOPIC_COST = 15.0  # for sharing no word with the title
 _REPETITION_COST = 8.0
 _DANGLING_COST = 6.0
+_TRAILING_OFF_COST = 4.0
 _LOST_SENTENCE_COST = 1.5
 _LENGTH_COST = 12.0  # for each factor of e outside the free range
 _FREE_LENGTH_RANGE = (0.85, 1.1)  # as shares of the word target
@@ -119,6 +120,8 @@ class Editor:
             else:
                 kept.append(verdict)
                 cost, follows_gap = cost + opening_cost, False
+        if len(kept) == 1 and count_words(kept[0].text) < self._words / 2 and is_fragment(kept[0].text):
+            kept, rejection = [], Rejection("incomplete_sentence", "no main verb in")
         if kept:
             return self._priced(kept, cost)
         return (
@@ -141,6 +144,7 @@ class Editor:
         cost += _REPETITION_COST * prose.repeats_itself(plain(blurb.text), self._abstract_text)
         # The title's words are no merit in a blurb that has no others.
         cost += _OFF_TOPIC_COST * (1 - self.focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
+        cost += _TRAILING_OFF_COST * blurb.text.endswith("etc.")
         cost += _BACKGROUND_COST * self.focus.is_background(blurb.text)
         cost += _FRAGMENT_COST * any(is_fragment(sentence.text) for sentence in sentences)
         return Choice(blurb, flags, cost)
