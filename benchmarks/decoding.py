@@ -177,7 +177,7 @@ def compare_quality(arguments: argparse.Namespace, articles: Sequence[Article]) 
     exact_scores, fast_scores = scores(exact, articles), scores(fast, articles)
     changes = [after - before for before, after in zip(exact_scores, fast_scores, strict=True)]
     print(
-        f"\nROUGE-1 on {len(articles)} articles: {fmean(exact_scores):.2f} in fp32 with the whole vocabulary, "
+        f"\nROUGE-1 on {len(articles)} articles: {fmean(exact_scores):.2f} in fp32 without shortlists, "
         f"{fmean(fast_scores):.2f} on the fast path ({fmean(changes):+.2f} "
         f"± {1.96 * stdev(changes) / len(changes) ** 0.5:.2f} at 95%); "
         f"{fmean(map(str.__eq__, exact, fast)):.0%} of the blurbs are identical"

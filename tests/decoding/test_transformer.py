@@ -4,12 +4,12 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers
+from tests.tiny_models import tiny_model
 
 from scibrief.decoding.bart import bart_weights
 from scibrief.decoding.kernels import choose_kernels
 from scibrief.decoding.search import Search
 from scibrief.decoding.transformer import FastTransformer
-from tests.tiny_models import tiny_model
 
 CPU = torch.device("cpu")
 DEVICES = [

@@ -9,6 +9,7 @@ from torch.nn import functional
 from scibrief.decoding.weights import Activation, Dense
 
 ACTIVATIONS = {None: lambda x: x, "gelu": functional.gelu, "relu": functional.relu}
+_PLAIN_FP32_OUTPUT: tuple[object, ...] = (1.0, 0, torch.float32, "none", [], "")
 
 
 class Linear(Protocol):
@@ -57,10 +58,7 @@ class Int8Linear:
         row_scales = torch.maximum(x.amax(1, keepdim=True), -x.amin(1, keepdim=True)).clamp_min_(1e-30) / 127
         # Shifted to unsigned; the cast truncates, so the extra half makes it round.
         unsigned = torch.addcmul(x.new_tensor(128.5), x, 1 / row_scales).to(torch.uint8)
-        weights, plain_fp32 = (
-            (self.packed, self.scales, self.zero_points),
-            (1.0, 0, torch.float32, "none", [], ""),
-        )
-        y = torch.ops.onednn.qlinear_pointwise(unsigned, 1.0, 128, *weights, None, *plain_fp32)
+        weights = (self.packed, self.scales, self.zero_points)
+        y = torch.ops.onednn.qlinear_pointwise(unsigned, 1.0, 128, *weights, None, *_PLAIN_FP32_OUTPUT)
         y = self.activate(torch.addcmul(self.bias, y, row_scales, out=y))
         return y if residual is None else y.add_(residual)

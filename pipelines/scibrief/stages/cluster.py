@@ -16,7 +16,7 @@ import ray.data  # sets up its loggers on import, which must happen before they 
 from ray._private import ray_constants
 from ray._private import worker as ray_worker
 from ray._private.utils import get_num_cpus
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from scibrief.allocator import KEEP_FREED_MEMORY
 from scibrief.errors import ScibriefError, UsageError

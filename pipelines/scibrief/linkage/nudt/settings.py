@@ -74,7 +74,7 @@ _TWO_LAYERS = Ensemble(forests=25, threshold=17, bm25_top=10, vsm_top=10, paddin
 SYSTEMS = {
     "NUDT 1": Ensemble(forests=20, threshold=14),
     "NUDT 2": Ensemble(forests=25, threshold=17),
-    # The paper's rule is unknown. This is the plainest one; configs/sweeps/nudt-3.yaml searches others.
-    "NUDT 3": _TWO_LAYERS.model_copy(update={"elm_top": 10}),
+    # The paper's rule is unknown. This is what configs/sweeps/nudt-3.yaml selects on train-2017.
+    "NUDT 3": _TWO_LAYERS.model_copy(update={"elm_top": 3}),
     "NUDT 4": _TWO_LAYERS,
 }

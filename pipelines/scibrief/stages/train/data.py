@@ -68,7 +68,8 @@ class PreparedData:
 
 def list_sources(config: TrainConfig) -> list[SourceFiles]:
     """A file that several sources name belongs to the first, so that its test split stays unseen."""
-    sources, seen = [], set()
+    sources = []
+    seen: set[str] = set()
     ingested_split = functools.cache(_ingested_split)
     for source in config.data:
         files = [file for file in expand_inputs([*map(locate_input, source.inputs)]) if file.uri not in seen]
