@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import ray
 from fastapi import FastAPI
 from ray import serve
 from ray.serve.config import BackpressureConfig
@@ -60,7 +61,7 @@ def _model(kind: str, own: ReplicaSettings, settings: ServiceSettings) -> serve.
         ray_actor_options={
             "num_cpus": own.cpus,
             "num_gpus": own.gpus,
-            "runtime_env": {"env_vars": variables},
+            "runtime_env": _applications_runtime_env_with(variables),
         },
         max_ongoing_requests=max(_BATCHES_A_REPLICA * own.max_batch, _FEWEST_ITEMS_A_REPLICA),
         max_queued_requests=own.queue,
@@ -77,6 +78,12 @@ def _model(kind: str, own: ReplicaSettings, settings: ServiceSettings) -> serve.
         **_seamless_updates(settings),
     )
     return deployment.bind(kind, own)
+
+
+def _applications_runtime_env_with(variables: dict[str, str]) -> dict[str, Any]:
+    """Serve gives a deployment that has a runtime env of its own only the application's working_dir."""
+    inherited = dict(ray.get_runtime_context().runtime_env) if ray.is_initialized() else {}
+    return inherited | {"env_vars": variables | inherited.get("env_vars", {})}
 
 
 def _deployment_name(kind: str, name: str) -> str:

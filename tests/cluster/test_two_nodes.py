@@ -137,7 +137,7 @@ class Deployment:
 
     def _settled(self, outcome):
         state = self.cluster.api("api/serve/applications/")["applications"].get("scibrief", {})
-        assert outcome == "DEPLOY_FAILED" or state.get("status") != "DEPLOY_FAILED", state
+        assert outcome == "DEPLOY_FAILED" or state.get("status") != "DEPLOY_FAILED", json.dumps(state)
         return state.get("status") == outcome and state
 
     def version(self):
