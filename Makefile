@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint constraints
+.PHONY: demo test test-all lint constraints
 
 demo: .venv/.runtime  ## Summarise the example catalogue, and show the blurbs
 	$(BIN)/scibrief summarize docs/examples/catalogue.jsonl -o runs/demo/blurbs.jsonl --overwrite
@@ -11,6 +11,9 @@ demo: .venv/.runtime  ## Summarise the example catalogue, and show the blurbs
 
 test: .venv/.dev  ## Run the tests
 	$(BIN)/pytest
+
+test-all: .venv/.dev  ## Also those on two nodes, and those that kill a sweep or a training run
+	$(BIN)/pytest -m ''
 
 lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

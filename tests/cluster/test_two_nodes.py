@@ -18,6 +18,8 @@ from scibrief import load_summarizer
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 from scibrief_serving import examples as sample
 
+pytestmark = pytest.mark.slow
+
 S3 = f"s3://{BUCKET}"
 
 

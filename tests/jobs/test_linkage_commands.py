@@ -34,6 +34,7 @@ def agrees_with_its_report(linker, folder):
     return reported == [right, sum(len(link.sentences) for link in links), 12] and right >= 10
 
 
+@pytest.mark.slow
 def test_a_nudt_sweep_survives_kill_9_and_writes_a_working_linker(scibrief, ray_cluster, tmp_path):
     small = "{kind: nudt, vectors: {width: 8}, topics: {count: 4}, forests: {pool: 3, trees: 3}}"
     space = "{forests: [2, 3], threshold: [1, 2, 3], bm25_top: [0, 1, 3], padding: [0, 2]}"

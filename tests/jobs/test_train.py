@@ -45,12 +45,14 @@ def stopped(killed_run, tmp_path):
     return shutil.copytree(killed_run[0], tmp_path / "stopped")
 
 
+@pytest.mark.slow
 def test_the_workers_listen_on_loopback_only(killed_run):
     _, addresses = killed_run
     assert addresses
     assert all(address.is_loopback for address in addresses)
 
 
+@pytest.mark.slow
 def test_a_killed_run_gives_the_model_of_an_unbroken_one(scibrief, ray_cluster, stopped, tmp_path):
     done = RunFolder(str(stopped)).checkpoints.latest().step
     limit = f"training.max_steps={done + 4}"
@@ -67,6 +69,7 @@ def test_a_killed_run_gives_the_model_of_an_unbroken_one(scibrief, ray_cluster, 
     assert [event.step for event in board.Tensors("validation/loss")] == [done + 4]
 
 
+@pytest.mark.slow
 def test_a_lower_limit_makes_a_model_of_a_stopped_run(scibrief, ray_cluster, stopped):
     done = RunFolder(str(stopped)).checkpoints.latest().step
 
@@ -78,6 +81,7 @@ def test_a_lower_limit_makes_a_model_of_a_stopped_run(scibrief, ray_cluster, sto
     assert (recorded["results"]["steps"], recorded["config"]["training"]["max_steps"]) == (done, 100_000)
 
 
+@pytest.mark.slow
 def test_other_data_is_refused_and_changes_nothing(scibrief, ray_cluster, stopped):
     config = (stopped / "config.yaml").read_text()
 
