@@ -12,6 +12,8 @@ from scibrief.training.run_folder import RunFolder
 
 # The Noam schedule does not depend on the run's length, so a test may choose that after the kill.
 SETTINGS = ["optimizer.schedule=noam", "optimizer.warmup_steps=5", "model.dropout=0.1", "checkpoints.every=3"]
+# The two Rays offer different numbers of cores, and the order of sums follows the threads.
+SETTINGS.append("engine.threads=1")
 
 
 def arguments(folder, *settings):
