@@ -9,6 +9,7 @@ from scibrief import load_summarizer
 from scibrief.errors import UsageError
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 from scibrief.metrics.rouge import rouge_1
+from scibrief.summarizers.registry import with_words
 from scibrief.training.config_file import load_config
 
 
@@ -53,7 +54,9 @@ def test_a_tiny_config_memorises_the_examples_on_two_workers(name, ray_cluster, 
 
     [file] = expand_inputs([str(examples / "training.jsonl")])
     articles = list(read_records(file, ReadOptions()))
-    summarizer = load_summarizer(tmp_path / "run" / "model", words=15, guard=False)
-    blurbs = summarizer.summarize(articles)
+    summarizer = load_summarizer(tmp_path / "run" / "model", guard=False)
+    # A toy that has learned its prompts by heart must be asked for the same lengths.
+    lengths = [len(article.reference_summaries[0].split()) for article in articles]
+    blurbs = [with_words(summarizer, n).summarize([a])[0] for a, n in zip(articles, lengths, strict=True)]
     scores = [rouge_1(b.summary, a.reference_summaries) for a, b in zip(articles, blurbs, strict=True)]
     assert statistics.median(scores) > 80
