@@ -43,7 +43,7 @@ def test_the_default_never_sees_what_it_and_house_style_are_tested_on():
     assert "advanced_science" not in inputs and "scitldr/dev" not in inputs
 
 
-@pytest.mark.parametrize("name", ["tiny-bart", "tiny-sciberta"])
+@pytest.mark.parametrize("name", ["tiny-bart", pytest.param("tiny-sciberta", marks=pytest.mark.slow)])
 def test_a_tiny_config_memorises_the_examples_on_two_workers(name, ray_cluster, examples, tmp_path):
     from scibrief.stages.train.job import train
 
