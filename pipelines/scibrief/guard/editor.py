@@ -60,7 +60,6 @@ class Editor:
         self._abstract, self._words, self._most_sentences = abstract, words, sentences
         self._title_text, self._abstract_text = plain(title.text), plain(abstract.text)
         self.spelling = Spelling(MarkedText.joined([abstract, title], "\n"))
-        self.focus = Focus(self._title_text, self._abstract_text)
         # Beams share most of their sentences.
         self._verdicts: dict[str, MarkedText | Rejection] = {}
 
@@ -89,6 +88,10 @@ class Editor:
     @cached_property
     def _evidence(self) -> Evidence:
         return Evidence(f"{self._title_text} . {self._abstract_text}")
+
+    @cached_property
+    def _focus(self) -> Focus:
+        return Focus(self._title_text, self._abstract_text)
 
     @cached_property
     def _casing(self) -> Casing:
@@ -143,9 +146,9 @@ class Editor:
         cost += _LENGTH_COST * math.log(max(shortest / share, share / longest, 1))
         cost += _REPETITION_COST * prose.repeats_itself(plain(blurb.text), self._abstract_text)
         # The title's words are no merit in a blurb that has no others.
-        cost += _OFF_TOPIC_COST * (1 - self.focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
+        cost += _OFF_TOPIC_COST * (1 - self._focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
         cost += _TRAILING_OFF_COST * blurb.text.endswith("etc.")
-        cost += _BACKGROUND_COST * self.focus.is_background(blurb.text)
+        cost += _BACKGROUND_COST * self._focus.is_background(blurb.text)
         cost += _FRAGMENT_COST * any(is_fragment(sentence.text) for sentence in sentences)
         return Choice(blurb, flags, cost)
 
