@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scibrief.errors import ScibriefError
 from scibrief.formats.ingested.splits import SplitSettings
+from scibrief_jobs import failures
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 from scibrief_jobs.summary_options import Address
 
@@ -30,12 +30,7 @@ def ingest(
     ] = _DEFAULTS.test,
     seed: Annotated[int, typer.Option(metavar="N", help="Seed of the split.")] = _DEFAULTS.seed,
     shard_mb: Annotated[float, typer.Option(metavar="MB", min=0.01, max=1e4, help="Size of a shard.")] = 64,
-    max_failed: Annotated[
-        float,
-        typer.Option(
-            metavar="FRACTION", min=0, max=1, help="Exit with 1 if more records than this are rejected."
-        ),
-    ] = 0.05,
+    max_failed: failures.MaxFailed = failures.DEFAULT_MAX_FAILED,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a finished ingest in DIR.")] = False,
     format: Format = None,
     columns: Columns = None,
@@ -59,11 +54,13 @@ def ingest(
         address=address,
     )
     log.info("\n".join(_closing_lines(manifest, output.rstrip("/"))))
-    if manifest.rejected > max_failed * manifest.records:
-        raise ScibriefError(
-            f"{manifest.rejected:,} of {manifest.records:,} records were rejected, more than "
-            f"--max-failed {max_failed:g} allows; {output} holds the rest"
-        )
+    failures.require_few_failures(
+        manifest.rejected,
+        manifest.records,
+        max_failed,
+        what="records were rejected",
+        advice=f"{output} holds the rest",
+    )
 
 
 def _closing_lines(manifest: "Manifest", folder: str) -> list[str]:

@@ -1,19 +1,16 @@
 """`scibrief link`"""
 
-import logging
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scibrief.errors import ScibriefError, UsageError
+from scibrief_jobs import failures
 from scibrief_jobs.options import Encoding, read_options
 from scibrief_jobs.summary_options import Address, Workers
 
 if TYPE_CHECKING:
     from scibrief.stages.link.job import Outcome
-
-log = logging.getLogger(__name__)
 
 
 def link(
@@ -42,18 +39,14 @@ def link(
         typer.Option(metavar="DIR", help="Also write a page for each paper, shaded by what is cited."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.")] = False,
-    max_failed: Annotated[
-        float, typer.Option(metavar="FRACTION", help="Exit with status 1 if a larger share of links fails.")
-    ] = 0.05,
+    max_failed: failures.MaxFailed = failures.DEFAULT_MAX_FAILED,
     encoding: Encoding = None,
     workers: Workers = None,
     address: Address = None,
 ) -> None:
     """Find the sentences that each citance refers to. After an interruption, the same command goes on."""
-    if not 0 <= max_failed <= 1:
-        raise UsageError(f"--max-failed {max_failed}: must be a fraction from 0 to 1")
     options = read_options(None, encoding, None)
-    try:
+    with failures.interruptible():
         from scibrief.stages.link.job import LinkJob, run_job
 
         outcome = run_job(
@@ -69,27 +62,22 @@ def link(
                 address=address,
             )
         )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command finishes what is missing.", file=sys.stderr)
-        raise typer.Exit(130) from None
 
     report = outcome.report
     for first in report.first_failures[:1]:
-        detail = first["detail"].removeprefix(f"{first['source']}: ")
-        log.warning(
-            "the first failure is at %s: %s: %.300s (see %s)",
-            *(first["source"], first["reason"], detail, outcome.report_file),
-        )
+        failures.warn_of_first_failure(first["source"], first["reason"], first["detail"], outcome.report_file)
     if report.citations:
         print(_citations_line(report.citations), file=sys.stderr)
     print(_closing_line(outcome, output), file=sys.stderr)
     if html:
         print(f"The pages start at {html.rstrip('/')}/index.html", file=sys.stderr)
-    if report.statuses["failed"] > max_failed * report.links:
-        raise ScibriefError(
-            f"{report.statuses['failed']:,} of {report.links:,} links failed, more than --max-failed "
-            f"{max_failed:g} allows. The output is complete"
-        )
+    failures.require_few_failures(
+        report.statuses["failed"],
+        report.links,
+        max_failed,
+        what="links failed",
+        advice="The output is complete",
+    )
 
 
 def _citations_line(counts: dict[str, int]) -> str:

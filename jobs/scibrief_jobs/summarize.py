@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scibrief.errors import ScibriefError, UsageError
+from scibrief_jobs import failures
 from scibrief_jobs import summary_options as summary
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
 
@@ -37,9 +37,7 @@ def summarize(
             "--overwrite", help="Replace OUT. With --update, drop blurbs whose articles are not in the input."
         ),
     ] = False,
-    max_failed: Annotated[
-        float, typer.Option(metavar="FRACTION", help="Exit with status 1 if a larger share of records fails.")
-    ] = 0.05,
+    max_failed: failures.MaxFailed = failures.DEFAULT_MAX_FAILED,
     words: summary.Words = summary.DEFAULTS.words,
     sentences: summary.Sentences = summary.DEFAULTS.sentences,
     beams: summary.Beams = summary.DEFAULTS.beams,
@@ -53,11 +51,9 @@ def summarize(
     address: summary.Address = None,
 ) -> None:
     """Write a blurb for every article. After an interruption, the same command finishes what is missing."""
-    if not 0 <= max_failed <= 1:
-        raise UsageError(f"--max-failed {max_failed}: must be a fraction from 0 to 1")
     settings = summary.summary_settings(words, sentences, beams, guard, precision)
     options = read_options(columns, encoding, delimiter, format)
-    try:
+    with failures.interruptible():
         from scibrief.stages.summarize.job import SummarizeJob, run_job
 
         outcome = run_job(
@@ -73,18 +69,17 @@ def summarize(
                 address=address,
             )
         )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command finishes what is missing.", file=sys.stderr)
-        raise typer.Exit(130) from None
 
     report = outcome.report
     _warn(report, outcome.report_file)
     print(_closing_line(report, output, outcome.already_finished), file=sys.stderr)
-    if report.failed_share > max_failed:
-        raise ScibriefError(
-            f"{report.statuses['failed']:,} of {report.records:,} records failed, more than --max-failed "
-            f"{max_failed:g} allows. The output is complete; --update tries the failed ones again"
-        )
+    failures.require_few_failures(
+        report.statuses["failed"],
+        report.records,
+        max_failed,
+        what="records failed",
+        advice="The output is complete; --update tries the failed ones again",
+    )
 
 
 def _warn(report: "Report", report_file: str) -> None:
@@ -96,13 +91,7 @@ def _warn(report: "Report", report_file: str) -> None:
     if report.first_failures:
         first = report.first_failures[0]
         place = "{file}:{position}".format_map(first["source"])
-        log.warning(
-            "the first failure is at %s: %s: %.300s (see %s)",
-            place,
-            first["reason"],
-            first["detail"],
-            report_file,
-        )
+        failures.warn_of_first_failure(place, first["reason"], first["detail"], report_file)
 
 
 def _closing_line(report: "Report", output: str, already_finished: bool) -> str:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from scibrief_jobs.failures import interruptible
 from scibrief_jobs.summary_options import Address
 
 _TITLES = {"cross_validation": "Cross-validation", "test": "Test papers"}
@@ -36,11 +37,8 @@ def sweep(
     from scibrief.metrics.links.terminal import format_table
     from scibrief.stages.sweep.job import sweep as run
 
-    try:
+    with interruptible():
         outcome = run(settings, output, overwrite=overwrite, address=address)
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. The same command finishes what is missing.", err=True)
-        raise typer.Exit(130) from None
     for part, report in outcome.reports.items():
         mark = ", on which it was selected: too good" if part == settings.search.select_on == "test" else ""
         typer.echo(f"{_TITLES[part]} ({report.data['papers']:,} papers{mark})\n{format_table(report)}\n")
