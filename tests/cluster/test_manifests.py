@@ -87,7 +87,8 @@ def test_pods_run_our_images_not_as_root_and_behind_a_token(name):
         [container] = pod["containers"]
         target = "cuda" if "nvidia.com/gpu" in container["resources"]["limits"] else "cpu"
         assert container["image"] == f"scibrief:{target}"
-        stage = DOCKERFILE.partition(f" AS {target}\n")[2].partition("\nFROM ")[0]
+        assert f" AS {target}\n" in DOCKERFILE
+        stage = DOCKERFILE.rpartition("\nFROM ")[2]
         assert re.findall(r"^USER (\d+)$", stage, re.MULTILINE) == [str(pod["securityContext"]["runAsUser"])]
         assert pod["securityContext"]["runAsNonRoot"]
 
