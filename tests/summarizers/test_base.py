@@ -8,7 +8,7 @@ from scibrief import Article, Source, Span, Summarizer
 from scibrief.guard.support import unsupported_terms
 from scibrief.summarizers.lead import Lead
 from scibrief.summarizers.method import Draft, SummarySettings
-from scibrief.text.chemistry import find_names
+from scibrief.text.names import find_names
 from scibrief.text.sentences import is_complete, split_sentences
 
 TITLE = "Chloride treatment of MAPbBr3 films for green diodes"

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scibrief.text.chemistry import find_names, tokenize
+from scibrief.text.chemistry import tokenize
+from scibrief.text.names import find_names
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,11 @@ def test_a_name_is_cut_from_the_word_that_it_modifies():
 
 
 @given(
-    st.lists(st.sampled_from([*"()[],.-/ ;'", "Fe", "2", "ethyl", " acid", "oxide", "poly"])).map("".join)
+    st.lists(
+        st.sampled_from(
+            [*"()[],.-/ ;'", "Fe", "2", "ethyl", " acid", "s", "ic", " and ", "N", "oxide", "poly"]
+        )
+    ).map("".join)
     | st.text()
 )
 def test_offsets_are_true_and_in_order(text):
@@ -65,3 +70,20 @@ def test_offsets_are_true_and_in_order(text):
     for found in (tokens, names):
         assert all(item.text and text[item.start : item.end] == item.text for item in found)
         assert all(first.end <= second.start for first, second in pairwise(found))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Films doped with N and S hold B vacancies.", ["N", "S", "B"]),
+        ("An N-doped shell breaks C–H bonds.", ["N", "C–H"]),
+        ("At 25 C, vitamin C kills S. aureus (N = 12), as in (B) and in S-scheme cells.", []),
+        ("Strains W14 and SC124 took 5 mmol at 3 Hz. Six gave O2 and C60.", ["O2", "C60"]),
+        ("Sugars and flavonoids, but no asteroid.", ["Sugars", "flavonoids"]),
+        ("Rich in palmitic, linoleic, and stearic acids.", ["palmitic", "linoleic", "stearic acids"]),
+        ("Organic acids are toxic and humic acids are not.", ["Organic acids", "humic acids"]),
+        ("Pd(OAc)2 on GaN’s face, copper- or Ni-based.", ["Pd(OAc)2", "GaN", "copper", "Ni"]),
+    ],
+)
+def test_a_name_is_told_by_what_stands_around_it(text, names):
+    assert [name.text for name in find_names(text)] == names

@@ -1,4 +1,4 @@
-"""A tokenizer that keeps chemical names whole, and a recogniser of those names."""
+"""A tokenizer that keeps chemical names whole, and the rules by which their parts join."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scibrief.text.cleaning import fold
-from scibrief.text.nomenclature import is_formula, is_name_word, name_key
+from scibrief.text.nomenclature import is_name_word, name_key
 
 # The cap on a chunk's length keeps the work linear in the text, whatever it holds.
 CHUNK = re.compile(r"\S{1,300}")
@@ -43,24 +43,6 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
-def find_names(text: str) -> list[Token]:
-    """Formulas, and systematic and trivial names of one or more words, in order."""
-    spans: list[tuple[int, int]] = []
-    previous = Token("", 0, 0)
-    for token in tokenize(text):
-        found = [(token.start + start, token.start + end) for start, end in _names_within(fold(token.text))]
-        if token.text in ENGLISH_SYMBOLS and previous.text in ("", ".", "!", "?", ":"):
-            found = []
-        if previous.text and continues_name(previous.text, head := split_pieces(fold(token.text))[0]):
-            start = spans.pop()[0] if spans and spans[-1][1] == previous.end else previous.start
-            found[:1] = [
-                (start, found[0][1] if found and found[0][0] == token.start else token.start + len(head))
-            ]
-        spans += found
-        previous = token
-    return [Token(text[start:end], start, end) for start, end in (_with_poly(text, *span) for span in spans)]
-
-
 def continues_name(first: str, second: str) -> bool:
     """Whether two neighbouring words make one name, as "methacrylic acid" and "sodium chloride" do."""
     key = name_key(second)
@@ -71,7 +53,11 @@ def continues_name(first: str, second: str) -> bool:
     last = split_pieces(fold(first))[-1]
     if key == "oxide" and last.lower() in ("nitric", "nitrous"):
         return True
-    return not last.endswith("s") and _holds_name(last)
+    return not last.endswith("s") and holds_name(last)
+
+
+def holds_name(piece: str) -> bool:
+    return any(map(is_name_word, _LETTERS.findall(piece)))
 
 
 def is_locant(piece: str) -> bool:
@@ -148,31 +134,3 @@ def _encloses(part: str) -> bool:
         if not depth:
             return False
     return True
-
-
-def _holds_name(piece: str) -> bool:
-    return any(map(is_name_word, _LETTERS.findall(piece)))
-
-
-@lru_cache(maxsize=2**16)
-def _names_within(token: str) -> tuple[tuple[int, int], ...]:
-    """The parts of a token that are names: all of "α-Fe2O3", but only the start of "CO2-derived"."""
-    if is_formula(token) and not re.search(r"-\d+$", token):
-        return ((0, len(token)),)
-    spans, start, named, position = [], 0, False, 0
-    parts = split_pieces(token)
-    for piece in parts[::2]:
-        is_name = is_formula(piece) or _holds_name(piece)
-        if not (is_name or is_locant(piece)):
-            if named:
-                spans.append((start, position - 1))
-            start, named = position + len(piece) + 1, False
-        named |= is_name
-        position += len(piece) + 1
-    return (*spans, (start, len(token))) if named else tuple(spans)
-
-
-def _with_poly(text: str, start: int, end: int) -> tuple[int, int]:
-    if text[max(start - 5, 0) : start].lower() == "poly(" and text[end : end + 1] == ")":
-        return start - 5, end + 1
-    return start, end

@@ -38,6 +38,12 @@ _TRIVIAL_NAMES = word_set(
     tartrate taurine telluride testosterone tetracycline threonine thymine tin titanate titania tryptophan
     tungsten tyrosine uracil urea urethane valine vanillin water xanthine xenon zeolite zinc zirconia"""
 )
+# A blurb may well call its article's glucose a sugar, so the guard does not hold it to these.
+_CLASS_WORD = re.compile(
+    r"""(?:sugar|carbohydrate|(?:phospho|glyco)?lipid)s?|phenolics
+    |(?:\w*(?:flavon|terpen|caroten|propan|cannabin)|alkal|(?:cortico)?ster|lanthan)oids?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _MODIFIER = re.compile(r"^(?:poly|homo|iso|nano|mono|di|tri|hydro|macro|deoxy|nor)(?=.{4})")
 _ROOT = re.compile(
     r"meth[aoy]|eth(?:an|ox|yl)|prop(?:an|io|yl)|but(?:an|yl|yr)|(?:pent|hex|hept|oct|non|dec)an[eo]|alk[aeoy]"
@@ -52,7 +58,7 @@ _TELLING_ENDING = re.compile(
 )
 _LOOKALIKES = re.compile(
     r"""(?:onco|trans|pseudo|anti|uni)?gene|(?:ob)?scene|\w+(?:vene|[oi]cene(?<!ferrocene)(?<!locene))|holocene|hygiene
-    |serene|\w*(?:control|protocol|symbol|dactyl|cotyl)|aerosol|cytosol|patrol|pistol|idol|enrol|sol
+    |serene|\w*(?:control|protocol|symbol|dactyl|cotyl)|aerosol|cytosol|patrol|pistol|idol|enrol|sol|[fkmnp]mol
     |\w*(?:medium|equilibrium|bacterium|thelium|cardium|metrium|mycelium|cilium|sporium|podium|plasmodium|arium)
     |avium|primordium|premium|stadium|millennium|consortium|symposium|compendium|atrium|cranium|delirium|aquarium|clostridium
     |\w*close|lose|nose|p?rose|arose|diagnose|verbose|\w*examine|famine|magazine|alkaline|within|porcine
@@ -68,6 +74,11 @@ def is_formula(text: str) -> bool:
         return True
     is_acronym = re.fullmatch(r"[A-Z]+|[A-Z]{2,}s|[A-Z]y|[EIL]C50", text)
     return not is_acronym and text.lstrip("([")[:1].isupper() and bool(_FORMULA.fullmatch(text))
+
+
+def is_class_word(word: str) -> bool:
+    """As sugars or flavonoid."""
+    return bool(_CLASS_WORD.fullmatch(word))
 
 
 @lru_cache(maxsize=2**16)

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from scibrief.linkage.document import sentences_of
 from scibrief.records import Article, Paper
-from scibrief.text.chemistry import find_names
 from scibrief.text.cleaning import fold
 from scibrief.text.marked import MarkedText
+from scibrief.text.names import find_names
 from scibrief.text.nomenclature import is_name_word
 from scibrief_serving.models import read_article, read_paper
 from scibrief_serving.schemas import ArticleInput, PaperInput
