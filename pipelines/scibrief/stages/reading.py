@@ -4,12 +4,15 @@ Ray takes seconds to import, so only the functions that use it do.
 """
 
 import itertools
+import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from scibrief.formats.ingested.manifest import read_manifest
+from scibrief.formats.ingested.splits import SPLITS, Split
 from scibrief.formats.inputs import InputFile, ReadOptions, read_records
 from scibrief.formats.revisions import Revisions, Scan, Superseded, find_revisions, scan, settle
 from scibrief.formats.tables import records_to_table
@@ -73,6 +76,17 @@ def tables_in_order(
     else:
         tables = (table for task in _tasks(files, options, revisions) for table in task())
     return (table for table in tables if table.num_rows)
+
+
+def ingested_splits(files: Sequence[InputFile]) -> list[Split | None]:
+    """For each file that `ingest` wrote, the split that it gave it."""
+
+    @cache
+    def split_of(folder: str) -> Split | None:
+        parent, name = posixpath.split(folder)
+        return next((split for split in SPLITS if split == name and read_manifest(parent)), None)
+
+    return [split_of(posixpath.dirname(file.uri)) for file in files]
 
 
 def file_groups(files: Sequence[InputFile]) -> Iterator[NumberedFiles]:

@@ -77,6 +77,21 @@ def test_each_source_has_its_own_splits_and_what_is_dropped_is_counted(tmp_path)
     assert len(data.corpus.validation) == 4
 
 
+def test_the_overlap_limit_drops_training_pairs_and_no_others(tmp_path):
+    # Of the abstract's three words, these have three and two.
+    copied, reworded = "Film 0 1 2 glows.", "A film that glows."
+    training = {"inputs": write(tmp_path / "a.jsonl", [0, 1], [copied, reworded]), "validation": 0, "test": 0}
+    held_out = {"inputs": write(tmp_path / "b.jsonl", [2], copied), "validation": 1, "test": 0}
+
+    data = prepare(training, held_out, overrides=["model.overlap_limit=1"])
+
+    assert data.counts == {"train": 2, "overlapping": 2, "validation": 1}
+    pairs = fetch_shard(data.pairs, data.corpus.train["key"].tolist()).values()
+    assert {bytes(pair.target_ids).decode() for pair in pairs} == {reworded}
+    with pytest.raises(ScibriefError, match=r"overlap_limit 0\.6 drops all 4"):
+        prepare(training, overrides=["model.overlap_limit=0.6"])
+
+
 def test_data_without_summaries_is_explained(tmp_path):
     with pytest.raises(ScibriefError, match="no pair to train on: 3 records lack an abstract or a summary"):
         prepare({"inputs": write(tmp_path / "in.jsonl", range(3), summary=None), "test": 0})

@@ -1,11 +1,9 @@
 """From the config's sources to tokenized pairs in Ray's object store."""
 
-import functools
 import math
-import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +11,13 @@ import pyarrow.compute as pc
 import ray.data
 
 from scibrief.errors import ScibriefError
-from scibrief.formats.ingested.manifest import read_manifest
-from scibrief.formats.ingested.splits import SPLITS, Split
+from scibrief.formats.ingested.splits import Split
 from scibrief.formats.inputs import InputFile, expand_inputs, read_records, require_readable
 from scibrief.formats.revisions import find_revisions
 from scibrief.formats.tables import table_to_records
+from scibrief.metrics.corpus.copying import theta
 from scibrief.records import Article, BrokenRecord
-from scibrief.stages.reading import read_dataset
+from scibrief.stages.reading import ingested_splits, read_dataset
 from scibrief.training.batches import PAIR_INDEX
 from scibrief.training.config import DataSource, TrainConfig
 from scibrief.training.config_file import locate_input
@@ -32,7 +30,7 @@ _BYTES_A_PROCESS = 8_000_000
 _ROWS_A_FETCH_TASK = 50_000
 _INDEX_COLUMNS = ("key", "source_length", "target_length")
 
-# A row is a pair, or a record that gave none. `outcome` is a split, "empty" or "unreadable".
+# A row is a pair, or a record that gave none. `outcome` is a split, "overlapping", "empty" or "unreadable".
 _ROWS = pa.schema(
     [
         ("outcome", pa.string()),
@@ -61,7 +59,7 @@ class SourceFiles:
 class PreparedData:
     corpus: Corpus
     pairs: ray.data.Dataset
-    # Of pairs for "train" and "validation"; of records for "test", "empty" and "unreadable".
+    # Of pairs for "train", "validation" and "overlapping"; of records for "test", "empty" and "unreadable".
     counts: Counter[str]
     first_problem: str | None
 
@@ -70,20 +68,13 @@ def list_sources(config: TrainConfig) -> list[SourceFiles]:
     """A file that several sources name belongs to the first, so that its test split stays unseen."""
     sources = []
     seen: set[str] = set()
-    ingested_split = functools.cache(_ingested_split)
     for source in config.data:
         files = [file for file in expand_inputs([*map(locate_input, source.inputs)]) if file.uri not in seen]
         if files:
             require_readable(files, source.read)
             seen.update(file.uri for file in files)
-            splits = [ingested_split(posixpath.dirname(file.uri)) for file in files]
-            sources.append(SourceFiles(source, files, splits))
+            sources.append(SourceFiles(source, files, ingested_splits(files)))
     return sources
-
-
-def _ingested_split(folder: str) -> Split | None:
-    parent, name = posixpath.split(folder)
-    return next((split for split in SPLITS if split == name and read_manifest(parent)), None)
 
 
 def training_texts(sources: Sequence[SourceFiles]) -> Iterator[str]:
@@ -98,12 +89,17 @@ def training_texts(sources: Sequence[SourceFiles]) -> Iterator[str]:
 def prepare_data(sources: Sequence[SourceFiles], task: TrainingTask, config: TrainConfig) -> PreparedData:
     """Tokenize once. The pairs stay in the object store, and only their index comes to this process."""
     # One source after the other, so that each finds the last one's processes warm.
-    first, *others = (_tokenized(source, task).materialize() for source in sources)
+    limit = config.model.overlap_limit
+    first, *others = (_tokenized(source, task, limit).materialize() for source in sources)
     pairs = first.union(*others).materialize() if others else first
     parts = list(_blocks(pairs.select_columns(["outcome", "problem", *_INDEX_COLUMNS])))
     index = pa.concat_tables(parts) if parts else _ROWS.empty_table()
     counts = Counter({row["values"]: row["counts"] for row in pc.value_counts(index["outcome"]).to_pylist()})
     first_problem = pc.min(index["problem"]).as_py()
+    if not counts["train"] and counts["overlapping"]:
+        raise ScibriefError(
+            f"no pair to train on: model.overlap_limit {limit:g} drops all {counts['overlapping']:,}"
+        )
     if not counts["train"]:
         held_out = counts["validation"] + counts["test"]
         raise ScibriefError(
@@ -141,14 +137,14 @@ def _blocks(dataset: ray.data.Dataset) -> Iterator[pa.Table]:
     return (block for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow") if len(block))
 
 
-def _tokenized(source: SourceFiles, task: TrainingTask) -> ray.data.Dataset:
+def _tokenized(source: SourceFiles, task: TrainingTask, overlap_limit: float | None) -> ray.data.Dataset:
     processes = math.ceil(max(1, sum(file.size for file in source.files)) / _BYTES_A_PROCESS)
     return (
         read_dataset(source.files, source.source.read)
         .materialize()  # else one task would both read and tokenize the whole of a large file
         .map_batches(
             _tokenize,
-            fn_args=(source, task),
+            fn_args=(source, task, overlap_limit),
             batch_size=None,
             batch_format="pyarrow",
             compute=ray.data.TaskPoolStrategy(size=processes),
@@ -156,27 +152,31 @@ def _tokenized(source: SourceFiles, task: TrainingTask) -> ray.data.Dataset:
     )
 
 
-def _tokenize(table: pa.Table, source: SourceFiles, task: TrainingTask) -> pa.Table:
+def _tokenize(
+    table: pa.Table, source: SourceFiles, task: TrainingTask, overlap_limit: float | None
+) -> pa.Table:
     rows: list[dict[str, object]] = []
     for record, file_index in zip(table_to_records(table), table["file_index"].to_pylist(), strict=True):
         if isinstance(record, BrokenRecord):
             rows.append({"outcome": "unreadable", "problem": f"{record.source}: {record.detail}"})
         elif (split := source.split_of(record, file_index)) == "test":
             rows.append({"outcome": split})
-        elif examples := task.encode(record):
-            rows.extend(
-                dict(
-                    zip(
-                        _ROWS.names,
-                        (split, None, *index_row(pair), pair.source_ids, pair.target_ids),
-                        strict=True,
-                    )
-                )
-                for pair in examples
-            )
         else:
-            rows.append({"outcome": "empty"})
+            rows += _pair_rows(record, split, task, overlap_limit if split == "train" else None)
     return pa.Table.from_pylist(rows, _ROWS)
+
+
+def _pair_rows(
+    article: Article, split: Split, task: TrainingTask, overlap_limit: float | None
+) -> list[dict[str, object]]:
+    summaries = article.reference_summaries
+    kept = [text for text in summaries if not overlap_limit or theta(article.abstract, text) < overlap_limit]
+    rows: list[dict[str, object]] = [
+        dict(zip(_ROWS.names, (split, None, *index_row(pair), pair.source_ids, pair.target_ids), strict=True))
+        for pair in task.encode(replace(article, reference_summaries=tuple(kept)))
+    ]
+    rows += [{"outcome": "overlapping"}] * (len(summaries) - len(kept))
+    return rows or [{"outcome": "empty"}]
 
 
 def _index_of(rows: pa.Table, split: Split) -> np.ndarray:

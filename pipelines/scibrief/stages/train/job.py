@@ -81,6 +81,8 @@ def _describe(data: PreparedData) -> None:
         f"Data: {len(corpus.train):,} training pairs, {len(corpus.validation):,} validation pairs, "
         f"{counts['test']:,} records held out for test"
     )
+    if counts["overlapping"]:
+        log.info(f"Training pairs dropped by model.overlap_limit: {counts['overlapping']:,}")
     if counts["empty"]:
         log.warning(f"records dropped for lack of an abstract or a summary: {counts['empty']:,}")
     if counts["unreadable"]:
@@ -121,6 +123,7 @@ def _finish(config: TrainConfig, task: TrainingTask, data: PreparedData, folder:
         "training_pairs": len(data.corpus.train),
         "validation_pairs": len(data.corpus.validation),
         "test_records": data.counts["test"],
+        "overlapping_pairs": data.counts["overlapping"],
         "empty_records": data.counts["empty"],
         "unreadable_records": data.counts["unreadable"],
         "planned_steps": data.corpus.total_steps(config),

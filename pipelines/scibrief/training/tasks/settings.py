@@ -41,6 +41,8 @@ class SummarizerSettings(Settings):
     max_target_tokens: int = Field(default=128, ge=4)
     length_control: bool = True  # teach the model to follow --words
     title_dropout: float = Field(default=0.15, ge=0, le=1)  # the share of articles seen without their title
+    # Training pairs whose overlap θ reaches this are dropped. The paper's T80 is 0.8.
+    overlap_limit: float | None = Field(default=None, gt=0, le=1)
     length_penalty: float = Field(default=1.0, allow_inf_nan=False)  # kept with the model, for beam search
     credits: str = ""  # whose data this is, in Markdown, for the model card
 
