@@ -32,6 +32,7 @@ _NO_FORMULA = re.compile(
 # The abbreviated ligand of Ta3(THT)2 or Pd(OAc)2.
 _LIGAND = re.compile(r"\([A-Za-z]{2,8}\)(?=\d)")
 _IN_A_LIST = (",", "and", "or")
+_BEFORE_AN_ADJECTIVE = word_set("are be highly is less more very was were")
 
 _Span = tuple[int, int]
 
@@ -89,6 +90,8 @@ def _listed_acids(tokens: Sequence[Token], last: int, earliest: int) -> Iterator
         if word in _IN_A_LIST:
             continue
         if start < earliest or not word.endswith("ic") or tokens[index + 1].text not in _IN_A_LIST:
+            return
+        if index and tokens[index - 1].text in _BEFORE_AN_ADJECTIVE:
             return
         yield start, end
 
