@@ -1,5 +1,6 @@
 """`scibrief ingest`: any input as Parquet shards in train, validation and test."""
 
+import gc
 import logging
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ log = logging.getLogger(__name__)
 
 _DEFAULTS = SplitSettings()
 _FILES_SHOWN = 10
+# Records hold no cycles, and at Python's 700 the search for them takes a twentieth of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def ingest(
@@ -44,6 +47,7 @@ def ingest(
 
     from scibrief.stages.ingest import job
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     manifest = job.ingest(
         inputs,
         output,

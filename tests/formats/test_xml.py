@@ -149,6 +149,12 @@ def test_pubmed_fields(read, metal):
     assert (other.doi, other.source.position) == (None, 2)
 
 
+def test_a_pubmed_record_may_leave_its_mathml_prefix_to_the_dtd(read):
+    power = "<mml:math><mml:msup><mml:mn>10</mml:mn><mml:mn>14</mml:mn></mml:msup></mml:math>"
+    [article] = read(pubmed(pubmed_article(1, f"<AbstractText>Up to {power} atoms.</AbstractText>")))
+    assert article.abstract == "Up to 10¹⁴ atoms."
+
+
 @pytest.mark.parametrize(
     ("middle", "reason"),
     [

@@ -20,8 +20,10 @@ _DELETIONS = ("DeleteCitation", "DeleteDocument")
 _PMID = re.compile(rb"""<PMID(?:\s+Version\s*=\s*["']([0-9]{1,4})["'])?[^<>]*>\s*([0-9]{1,18})\s*<""")
 # What lies between these is most of a record's bytes, and holds nothing that is read.
 _UNREAD = [  # from, to, and what takes their place
+    (b"</PMID>", b"<Article ", b"</PMID><Article "),
     (b"<AuthorList", b"</AuthorList>", b""),
     (b"<GrantList", b"</GrantList>", b""),
+    (b"<PublicationTypeList", b"</PublicationTypeList>", b""),
     (b"</Article>", b"</MedlineCitation>", b"</Article></MedlineCitation>"),
     (b"<History", b"</History>", b""),
     (b"<ReferenceList", b"</PubmedData>", b"</PubmedData>"),
@@ -130,9 +132,9 @@ def _parsed(records: XmlRecords, record: RawRecord) -> Node:
             done = end + len(closing)
     xml = b"".join([*kept, xml[done:]])
     try:
-        return records.parse(RawRecord(record.name, xml, None))
+        return records.parse_alone(RawRecord(record.name, xml, None))
     except Unreadable:
-        return records.parse(record)  # An error has its right line only in the whole.
+        return records.parse(record)  # It may need a prefix, and an error's line is of the whole.
 
 
 def _values(record: Node) -> Values:

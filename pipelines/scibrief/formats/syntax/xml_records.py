@@ -82,9 +82,16 @@ class XmlRecords:
             raise Unreadable("damaged_file", f"<{self._root.decode()}> is never closed: the file is cut off")
 
     def parse(self, record: RawRecord) -> Node:
+        return self._parse(record, self._wrapper, b"</record>")[0]
+
+    def parse_alone(self, record: RawRecord) -> Node:
+        """Quicker for a small record, but it knows no namespace prefix that is declared around it."""
+        return self._parse(record, b"", b"")
+
+    def _parse(self, record: RawRecord, before: bytes, after: bytes) -> Node:
         try:
-            xml = b"".join([self._wrapper, self._entities.resolved(record.xml), b"</record>"])
-            return etree.fromstring(xml, self._parser)[0]
+            xml = b"".join([before, self._entities.resolved(record.xml), after])
+            return etree.fromstring(xml, self._parser)
         except etree.XMLSyntaxError as error:
             raise _problem(error, record) from None
 
