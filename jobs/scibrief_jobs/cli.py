@@ -16,7 +16,10 @@ from scibrief_jobs.export import export
 from scibrief_jobs.ingest import ingest
 from scibrief_jobs.inspect import inspect
 from scibrief_jobs.link import link
+from scibrief_jobs.review import review
 from scibrief_jobs.serve import serve
+from scibrief_jobs.stats import stats
+from scibrief_jobs.study import study
 from scibrief_jobs.summarize import summarize
 from scibrief_jobs.sweep import sweep
 from scibrief_jobs.train import train
@@ -31,8 +34,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (inspect, ingest, summarize, link, train, sweep, evaluate, export, serve):
+for command in (inspect, ingest, summarize, link, train, sweep, evaluate, stats, export, serve):
     app.command()(command)
+app.add_typer(review, name="review")
+app.add_typer(study, name="study")
 
 
 def _show_version(asked: bool) -> None:

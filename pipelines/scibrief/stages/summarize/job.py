@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from itertools import chain
 
 from pydantic import ValidationError
 
@@ -21,6 +22,7 @@ from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.workers import run_missing
 from scibrief.stages.sharing import warn_of_local_paths
 from scibrief.stages.summarize.earlier import EarlierBlurbs
+from scibrief.stages.summarize.edits import Edits
 from scibrief.stages.summarize.intake import records_in_order
 from scibrief.stages.summarize.output import Output
 from scibrief.stages.summarize.report import FORMAT_VERSION, Report, Seconds, Tally
@@ -80,13 +82,14 @@ class _Run:
         require_readable(self.files, self.job.read_options)
         self.output.make_folder()
         with exclusive(self.output.lock, str(self.output)):
+            edits = Edits(self.output.edits.read())  # now, so that damage shows before hours of decoding
             staged = self._unfinished()
             if staged is None and (report := self._finished()):
                 return Outcome(report, str(self.output.report), already_finished=True)
             with self._timed("start_up"), self.ray:
                 staged = staged or self._stage()
                 self._summarize(staged.tasks)
-            report = self._publish(staged)
+            report = self._publish(staged, edits)
             self.journal.discard()
         return Outcome(report, str(self.output.report), already_finished=False)
 
@@ -168,12 +171,13 @@ class _Run:
                 self.seconds.summarize = time.monotonic() - began
         self.decoded = missing
 
-    def _publish(self, staged: Staged) -> Report:
+    def _publish(self, staged: Staged, edits: Edits) -> Report:
         tally = Tally()
 
         def rows() -> Iterator[Row]:
-            yield from kept_rows(self.journal)
-            yield from tally.counting(input_rows(self.journal))
+            edited = edits.overlay(lambda: chain(kept_rows(self.journal), input_rows(self.journal)))
+            yield from map(edited, kept_rows(self.journal))
+            yield from tally.counting(map(edited, input_rows(self.journal)))
             if tally.records != (expected := staged.tasks + staged.reused + staged.unreadable):
                 raise ScibriefError(
                     f"{self.journal.folder} holds {tally.records} of {expected} records: "

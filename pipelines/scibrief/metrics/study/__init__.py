@@ -1,0 +1,1 @@
+"""A rating study by human judges: its design, and its scores."""

@@ -1,0 +1,137 @@
+"""`scibrief review make`: the worst blurbs of an output, beside their articles."""
+
+import heapq
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, read_records
+from scibrief.formats.spreadsheets import ITEM, SUFFIXES, render_sheet
+from scibrief.identity import input_hash
+from scibrief.records import Article, Blurb
+from scibrief.stages.resumable.location import Location
+from scibrief.stages.resumable.lock import exclusive
+from scibrief.stages.review.doubts import doubts_of, explain, rank_of
+from scibrief.stages.review.sheet import BLURB, COLUMNS, Shown, existing_output, review_key
+from scibrief.stages.summarize.edits import EDIT_OUTDATED, Edits
+from scibrief.stages.summarize.output import Output
+from scibrief.stages.summarize.report import FORMAT_VERSION
+
+log = logging.getLogger(__name__)
+
+
+class Made(NamedTuple):
+    rows: int
+    candidates: int  # the blurbs that a sheet without a limit would hold
+
+
+def make_sheet(
+    blurbs: str, inputs: Sequence[str], sheet: str, options: ReadOptions, *, limit: int, everything: bool
+) -> Made:
+    """Without `inputs`, the articles are sought where the output came from. No row, no sheet."""
+    suffix = PurePosixPath(sheet).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise UsageError(f"sheet {sheet!r}: name an .xlsx or a .csv file")
+    try:
+        output, file = existing_output(blurbs), Location.of(sheet)
+        if file.exists():
+            raise UsageError(f"{file} exists, and may hold an editor's work: choose another name")
+        with exclusive(output.lock, str(output)):
+            worst, candidates = _worst(output, limit, everything)
+            if not worst:
+                return Made(0, 0)
+            articles = _articles_of(worst, expand_inputs(inputs) or _origins(output, worst), options)
+            shown = [(blurb, _shown(blurb, articles[blurb.input_hash])) for blurb in _found(worst, articles)]
+            edits, key = Edits(output.edits.read()), review_key(output)
+            content = render_sheet(suffix, COLUMNS, (_cells(*pair, edits) for pair in shown))
+            # First, so that there is never a sheet that cannot be applied.
+            key.write({row.item: row for row in [*key.read(), *(row for _, row in shown)]}.values())
+            file.sibling("").make_folder()
+            file.write(content)
+    except OSError as error:
+        raise ScibriefError(f"cannot make {sheet} from {blurbs}: {error}") from None
+    return Made(len(shown), candidates)
+
+
+def _worst(output: Output, limit: int, everything: bool) -> tuple[list[Blurb], int]:
+    candidates = unreadable = 0
+
+    def wanted() -> Iterator[Blurb]:
+        nonlocal candidates, unreadable
+        for blurb in output.blurbs():
+            if not blurb.input_hash:
+                unreadable += 1
+            elif everything or doubts_of(blurb):
+                candidates += 1
+                yield blurb
+
+    worst = heapq.nsmallest(limit, wanted(), key=rank_of)
+    if unreadable:
+        log.warning("records that could not be read, and have no article to show: %d", unreadable)
+    return worst, candidates
+
+
+def _origins(output: Output, blurbs: Sequence[Blurb]) -> list[InputFile]:
+    """The last run's inputs, then the files of blurbs that it kept from earlier runs."""
+    inputs = (output.report.read_document(FORMAT_VERSION) or {}).get("inputs", [])
+    files: dict[str, InputFile] = {}
+    for name in dict.fromkeys([*inputs, *(blurb.source.file for blurb in blurbs if blurb.source)]):
+        with suppress(UsageError):  # it has moved, or is a file within an archive
+            files |= {file.uri: file for file in expand_inputs([name])}
+    return list(files.values())
+
+
+def _articles_of(
+    blurbs: Sequence[Blurb], files: Sequence[InputFile], options: ReadOptions
+) -> dict[str, Article]:
+    """By the hash of their text, so that each is what the model read."""
+    wanted, articles = {blurb.input_hash for blurb in blurbs}, {}
+    for record in (record for file in files for record in read_records(file, options)):
+        if isinstance(record, Article) and (text_hash := input_hash(record)) in wanted:
+            articles[text_hash] = record
+            if len(articles) == len(wanted):
+                break
+    return articles
+
+
+def _found(blurbs: Sequence[Blurb], articles: dict[str, Article]) -> list[Blurb]:
+    if lost := [blurb for blurb in blurbs if blurb.input_hash not in articles]:
+        problem = (
+            f"the articles of {len(lost):,} of {len(blurbs):,} blurbs were not found, such as "
+            f"{lost[0].id[:100]!r} from {lost[0].source}. Name the catalogue after OUT, with the reading "
+            "options that it was summarized with. If it has changed, run `summarize --update` first"
+        )
+        if len(lost) == len(blurbs):
+            raise ScibriefError(problem)
+        log.warning(problem)
+    return [blurb for blurb in blurbs if blurb.input_hash in articles]
+
+
+def _shown(blurb: Blurb, article: Article) -> Shown:
+    return Shown(
+        id=blurb.id,
+        doi=blurb.doi,
+        title=article.title,
+        abstract=article.abstract,
+        spans=tuple(article.spans),
+        input_hash=blurb.input_hash,
+        summary=blurb.summary,
+    )
+
+
+def _cells(blurb: Blurb, shown: Shown, edits: Edits) -> dict[str, str]:
+    reason, rejected = explain(blurb)
+    if EDIT_OUTDATED in blurb.flags and (earlier := edits.of_article(blurb.id, blurb.doi)):
+        reason += f" The editor wrote: {earlier[-1].summary}"
+    return {
+        ITEM: shown.item,
+        "article": blurb.doi or blurb.id,
+        "title": shown.title,
+        "abstract": shown.abstract,
+        "reason": reason,
+        "rejected": rejected,
+        BLURB: shown.summary,
+    }

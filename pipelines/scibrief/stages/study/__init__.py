@@ -1,0 +1,1 @@
+"""A rating study: blind sheets for judges, and the scores of the filled ones."""
