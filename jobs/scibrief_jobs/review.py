@@ -22,7 +22,11 @@ def make(
     sheet: Annotated[str, typer.Option("--output", "-o", metavar="SHEET", help="A new .xlsx or .csv file.")],
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[INPUT...]", help="The catalogue, if it has moved.", show_default=False),
+        typer.Argument(
+            metavar="[INPUT...]",
+            help="The catalogue if it has moved, or the part of it to review.",
+            show_default=False,
+        ),
     ] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="Most rows.")] = 1000,
     everything: Annotated[bool, typer.Option("--all", help="Also the blurbs that are not in doubt.")] = False,

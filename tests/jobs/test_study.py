@@ -97,6 +97,7 @@ def test_each_bad_rating_is_named_and_the_rest_are_scored(scibrief, study):
         f"{sheet}: item {gone['item']} is gone; it was in row 13",
         "judge-3: no sheet has any of this judge's ratings",
     ]
+    assert {rating["article"] for rating in scores(study)["ratings"]} < {f"a{n}" for n in range(14)}
     assert len(scores(study)["ratings"]) == 2 * 12 * 4 - 5 - 4
 
 

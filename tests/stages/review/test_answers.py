@@ -29,6 +29,13 @@ def test_one_changed_greek_letter_is_an_edit():
     assert answer("Films of β-Fe2O3 are thick.").blurb.text == "Films of β-Fe2O3 are thick."
 
 
+def test_a_near_character_is_an_accident_of_saving_and_a_far_one_is_a_correction():
+    summary = "A 3\xa0μm β-Ga₂O₃‖Li cell at −5 V."
+    assert answer("A 3\xa0µm ß-Ga2O3||Li cell at –5 V.", summary=summary, is_unicode=False) is None
+    corrected = answer("A 3 nm ß-Ga2O3||Li cell at -5 V.", summary=summary, is_unicode=False)
+    assert corrected.blurb.text.startswith("A 3 nm β-Ga₂O₃‖Li cell")
+
+
 @given(st.text(), st.sampled_from(["cp1252", "ascii"]))
 def test_what_a_code_page_does_to_a_blurb_is_no_edit(summary, encoding):
     saved = tidy(summary).encode(encoding, "replace").decode(encoding)

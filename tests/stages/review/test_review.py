@@ -217,6 +217,16 @@ def test_a_sheet_is_never_replaced_and_a_moved_catalogue_can_be_named(desk, scib
     assert "5 left alone" in scibrief("review", "apply", desk.out, sheet)[2]
 
 
+def test_a_part_of_the_catalogue_gives_a_sheet_of_that_part(desk, scibrief):
+    part = write_catalogue(desk.folder / "part.jsonl", map(article, [3, 9]))
+    assert [row["article"] for row in desk.sheet("--all", "--limit", "1", part)] == ["10.5555/A.3"]
+    write_catalogue(part, [article(9)])
+    assert (
+        "has none of the articles"
+        in scibrief("review", "make", desk.out, part, "-o", desk.folder / "a.csv")[2]
+    )
+
+
 def test_a_study_leaves_out_what_an_editor_wrote(desk, scibrief):
     desk.edit()
     systems = ["--system", f"a={desk.out}", "--system", f"b={desk.out}"]

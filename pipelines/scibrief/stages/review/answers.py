@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from scibrief.formats.code_pages import is_saved_copy, restore_words
 from scibrief.formats.fields.markup import read_markup
 from scibrief.formats.files.encoding import BAD_BYTE
 from scibrief.formats.spreadsheets import SheetRow
 from scibrief.stages.review.sheet import ACCEPT, BLURB, Shown
-from scibrief.text.cleaning import clean_text, tidy
+from scibrief.text.cleaning import clean_text, plain, tidy
 from scibrief.text.marked import Mark, MarkedText
 from scibrief.text.spelling import Spelling
 from scibrief.text.words import word_set
@@ -17,10 +18,7 @@ MAX_BLURB_CHARS = 2_000
 _YES = word_set("yes y x ok true 1 accept accepted ✓ ✔ ja oui si sí wahr vrai")
 _NO = word_set("no n false 0 - nein non falsch faux")
 _ERROR_VALUE = re.compile(r"#[\w/]+[?!]|#N/A|Err:\d+")
-_LOST_CHARACTER = re.compile(rf"[\ufffd{BAD_BYTE}]|(?:^|(?<=\s))\?|\?(?=[\w(-])")
-_WORD = re.compile(r"[^\s.,;:()]+")
-# What a save as Windows-1252 can put for a character that it lacks: "?", or one that is somewhat like it.
-_STAND_IN = "[\x20-\xff]"
+_LOST_CHARACTER = re.compile(rf"[\ufffd{BAD_BYTE}]|(?<![\w)\]])\?|\?(?=[\w(-])")
 
 
 class Answer(NamedTuple):
@@ -48,8 +46,8 @@ def read_answer(row: SheetRow, shown: Shown, is_unicode: bool) -> Answer | None:
 
 
 def _is_copy(text: str, original: str, is_unicode: bool) -> bool:
-    text, original = clean_text(text.replace(BAD_BYTE, "?")), tidy(original)
-    return text == clean_text(original) or (not is_unicode and bool(re.fullmatch(_as_saved(original), text)))
+    text = tidy(text.replace(BAD_BYTE, "?"))
+    return plain(text) == clean_text(original) or (not is_unicode and is_saved_copy(text, tidy(original)))
 
 
 def _checked(text: str, shown: Shown, is_unicode: bool) -> str:
@@ -60,7 +58,7 @@ def _checked(text: str, shown: Shown, is_unicode: bool) -> str:
     if len(text) > MAX_BLURB_CHARS:
         raise UnclearAnswer(f"the blurb has more than {MAX_BLURB_CHARS:,} characters")
     if not is_unicode:
-        text = _restored(text, f"{shown.title} {shown.abstract} {shown.summary}")
+        text = restore_words(text, f"{shown.title} {shown.abstract} {shown.summary}")
     lost = _LOST_CHARACTER.search(text)
     if lost and (lost[0] == BAD_BYTE or not is_unicode):
         around = text[max(lost.start() - 15, 0) : lost.end() + 15].replace(BAD_BYTE, "?")
@@ -68,38 +66,6 @@ def _checked(text: str, shown: Shown, is_unicode: bool) -> str:
             f"a character was lost in {around!r}; type it again, and save as .xlsx or CSV UTF-8"
         )
     return text
-
-
-def _restored(text: str, source: str) -> str:
-    """Gives "?-Fe2O3" and "a-Fe2O3" back the α of the source, where only one of its words can be meant."""
-    words = set(_WORD.findall(source))
-    patterns = {word: re.compile(_as_saved(word)) for word in words if not _survives(word)}
-
-    def restored(found: re.Match[str]) -> str:
-        word = found[0]
-        # A short word without a question mark is as likely to be the editor's own.
-        if word in words or (len(word) < 3 and "?" not in word):
-            return word
-        meant = [original for original, pattern in patterns.items() if pattern.fullmatch(word)]
-        return meant[0] if len(meant) == 1 else word
-
-    return _WORD.sub(restored, text)
-
-
-def _survives(text: str) -> bool:
-    return text.encode("cp1252", "ignore").decode("cp1252") == text
-
-
-def _as_saved(text: str) -> str:
-    """A pattern for what is left of the text in a file that is not Unicode."""
-    return "".join(
-        re.escape(character) if character.isascii() else f"(?:{re.escape(character)}|{_stand_in(character)})"
-        for character in text
-    )
-
-
-def _stand_in(character: str) -> str:
-    return r"\?" if _survives(character) else _STAND_IN
 
 
 def _with_markup(text: str, shown: Shown) -> MarkedText:

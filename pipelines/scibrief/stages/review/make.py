@@ -2,13 +2,14 @@
 
 import heapq
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, read_records
+from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, read_records, require_readable
 from scibrief.formats.spreadsheets import ITEM, SUFFIXES, render_sheet
 from scibrief.identity import input_hash
 from scibrief.records import Article, Blurb
@@ -31,7 +32,7 @@ class Made(NamedTuple):
 def make_sheet(
     blurbs: str, inputs: Sequence[str], sheet: str, options: ReadOptions, *, limit: int, everything: bool
 ) -> Made:
-    """Without `inputs`, the articles are sought where the output came from. No row, no sheet."""
+    """`inputs` has the articles to review. By default these are all, and are sought where they came from."""
     suffix = PurePosixPath(sheet).suffix.lower()
     if suffix not in SUFFIXES:
         raise UsageError(f"sheet {sheet!r}: name an .xlsx or a .csv file")
@@ -40,10 +41,11 @@ def make_sheet(
         if file.exists():
             raise UsageError(f"{file} exists, and may hold an editor's work: choose another name")
         with exclusive(output.lock, str(output)):
-            worst, candidates = _worst(output, limit, everything)
+            files = expand_inputs(inputs)
+            worst, candidates = _worst(_within(output, files, options), limit, everything)
             if not worst:
                 return Made(0, 0)
-            articles = _articles_of(worst, expand_inputs(inputs) or _origins(output, worst), options)
+            articles = _articles_of(worst, files or _origins(output, worst), options)
             shown = [(blurb, _shown(blurb, articles[blurb.input_hash])) for blurb in _found(worst, articles)]
             edits, key = Edits(output.edits.read()), review_key(output)
             content = render_sheet(suffix, COLUMNS, (_cells(*pair, edits) for pair in shown))
@@ -56,22 +58,38 @@ def make_sheet(
     return Made(len(shown), candidates)
 
 
-def _worst(output: Output, limit: int, everything: bool) -> tuple[list[Blurb], int]:
-    candidates = unreadable = 0
-
-    def wanted() -> Iterator[Blurb]:
-        nonlocal candidates, unreadable
-        for blurb in output.blurbs():
-            if not blurb.input_hash:
-                unreadable += 1
-            elif everything or doubts_of(blurb):
-                candidates += 1
-                yield blurb
-
-    worst = heapq.nsmallest(limit, wanted(), key=rank_of)
+def _within(output: Output, files: Sequence[InputFile], options: ReadOptions) -> Iterator[Blurb]:
+    """The blurbs that have an article, and one of those in `files` if there are any."""
+    if files:
+        require_readable(files, options)
+    given = {input_hash(article) for article in _articles(files, options)}
+    unreadable = others = found = 0
+    for blurb in output.blurbs():
+        if not blurb.input_hash:
+            unreadable += 1
+        elif files and blurb.input_hash not in given:
+            others += 1
+        else:
+            found += 1
+            yield blurb
+    if others and not found:
+        raise ScibriefError(f"{files[0].name} has none of the articles that {output} was made from")
+    if others:
+        log.info("Passed over %d blurbs whose articles are not in the input, or have changed.", others)
     if unreadable:
         log.warning("records that could not be read, and have no article to show: %d", unreadable)
-    return worst, candidates
+
+
+def _worst(blurbs: Iterable[Blurb], limit: int, everything: bool) -> tuple[list[Blurb], int]:
+    """Also gives the number that there would be without a limit."""
+    counter = count()
+    wanted = (blurb for blurb in blurbs if everything or doubts_of(blurb))
+    worst = heapq.nsmallest(limit, (blurb for blurb, _ in zip(wanted, counter, strict=False)), key=rank_of)
+    return worst, next(counter)
+
+
+def _articles(files: Sequence[InputFile], options: ReadOptions) -> Iterator[Article]:
+    return (one for file in files for one in read_records(file, options) if isinstance(one, Article))
 
 
 def _origins(output: Output, blurbs: Sequence[Blurb]) -> list[InputFile]:
@@ -89,9 +107,9 @@ def _articles_of(
 ) -> dict[str, Article]:
     """By the hash of their text, so that each is what the model read."""
     wanted, articles = {blurb.input_hash for blurb in blurbs}, {}
-    for record in (record for file in files for record in read_records(file, options)):
-        if isinstance(record, Article) and (text_hash := input_hash(record)) in wanted:
-            articles[text_hash] = record
+    for article in _articles(files, options):
+        if (text_hash := input_hash(article)) in wanted:
+            articles[text_hash] = article
             if len(articles) == len(wanted):
                 break
     return articles

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 SCORES = "scores.json"
 
 # No rating has a thousands separator, so a comma is a decimal one.
-_NUMBER = re.compile(r"'?([+-]?(?:[0-9]{1,9}(?:[.,][0-9]{0,20})?|[.,][0-9]{1,20}))")
+_NUMBER = re.compile(r"'?([+-]?(?:[0-9]++(?:[.,][0-9]*+)?|[.,][0-9]++)(?:[Ee][+-]?[0-9]++)?)")
 
 
 class Scored(NamedTuple):
@@ -38,7 +38,8 @@ def score_study(study: str, sheets: Sequence[str] = ()) -> Scored:
         if not ratings:
             return Scored(None, problems)
         scores = score_ratings(ratings, list(key.systems), key.judges)
-        document = {**asdict(scores), "problems": problems, "ratings": [one._asdict() for one in ratings]}
+        listed = [rating._asdict() | {"article": key.articles[rating.article]} for rating in ratings]
+        document = {**asdict(scores), "problems": problems, "ratings": listed}
         (folder / SCORES).write_document(document, FORMAT_VERSION)
     except OSError as error:
         raise ScibriefError(f"{study}: {error}") from None
