@@ -60,7 +60,7 @@ def test_no_cell_is_a_formula(tmp_path):
 )
 def test_a_sheet_is_read_however_it_was_saved(saved, content, number):
     [row] = read_sheet(saved(content), ["text"])
-    assert (row.number, row.cells) == (number, {"item": "b", "text": "é, a"})
+    assert (row.number, row.item, row.cells["text"]) == (number, "b", "é, a")
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,11 @@ def test_sheets_are_blind_balanced_and_repeatable(make, study, tmp_path):
         assert all(row["summary"].endswith(".") and row["title"].split()[1] in row["summary"] for row in rows)
 
 
+def test_a_table_without_summaries_is_no_system(make, tmp_path):
+    status, _, messages = make("study", "--system", save_csv(tmp_path / "x.csv", [{"id": 1, "text": "A."}]))
+    assert (status, "x.csv: no column 'summary'. Columns found: 'id', 'text'" in messages) == (1, True)
+
+
 def test_a_study_is_never_made_over_another(make, study):
     status, _, messages = make("study")
     assert (status, "may hold judges' work" in messages) == (2, True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 import xlsxwriter
@@ -45,7 +45,7 @@ class Column:
 class SheetRow(NamedTuple):
     file: str
     number: int | None  # as a spreadsheet program numbers rows
-    cells: Mapping[str, str]  # by the columns asked for
+    cells: Mapping[str, str]  # by the columns' names in lower case
     problem: str = ""  # instead of cells
 
     @property
@@ -214,10 +214,8 @@ def _table_rows(rows: Iterable[Row], names: Sequence[str], where: str, is_padded
             )
             yield SheetRow(where, number, {}, problem)
         else:
-            found = dict(zip(header, cells, strict=False))
-            yield SheetRow(
-                where, number, {name: unescape_formula(found.get(name, "")).strip() for name in names}
-            )
+            texts = (unescape_formula(cell).strip() for cell in chain(cells, repeat("")))
+            yield SheetRow(where, number, dict(zip(header, texts, strict=False)))
 
 
 def _plain(cell: str) -> str:

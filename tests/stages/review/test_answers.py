@@ -11,10 +11,13 @@ from scibrief.text.cleaning import tidy
 ABSTRACT = "Films of α-Fe2O3 are 3 µm thick, and stack by π bonds at −5 °C."
 
 
-def answer(blurb, accept="", summary="Films of α-Fe2O3 are thick.", is_unicode=True):
+def answer(blurb, accept="", summary="Films of α-Fe2O3 are thick.", is_unicode=True, rejected=""):
     spans = (Span("abstract", 13, 14, "sub"), Span("abstract", 15, 16, "sub"))
-    shown = Shown(id="a", doi=None, title="", abstract=ABSTRACT, spans=spans, input_hash="", summary=summary)
-    return read_answer(SheetRow("sheet", 2, {"blurb": blurb, "accept": accept}), shown, is_unicode)
+    article = {"id": "a", "doi": None, "title": "", "abstract": ABSTRACT, "spans": spans, "input_hash": ""}
+    shown = Shown(**article, summary=summary, rejected="")
+    return read_answer(
+        SheetRow("sheet", 2, {"blurb": blurb, "accept": accept, "rejected": rejected}), shown, is_unicode
+    )
 
 
 def test_an_edit_keeps_its_characters_and_gains_the_articles_markup():
@@ -57,6 +60,7 @@ def test_what_a_code_page_took_from_an_edit_is_put_back(saved):
         ({"blurb": "long " * 500}, "more than 2,000 characters"),
         ({"blurb": "New ?-Ga2O3.", "is_unicode": False}, "a character was lost"),
         ({"blurb": "Films.", "accept": "Better: thin films."}, "put yes or no"),
+        ({"blurb": "A.", "summary": "A.", "accept": "x", "rejected": "Mended."}, "put it under blurb"),
         ({"blurb": "", "summary": "", "accept": "x"}, "no blurb to accept"),
     ],
 )

@@ -77,7 +77,7 @@ def _means(
 
 def _mean(values: Sequence[float]) -> Mean | None:
     estimate = estimate_means(np.array(values)[:, None])[0] if values else None
-    return estimate and Mean(estimate.mean, estimate.low, estimate.high, len(values))
+    return Mean(estimate.mean, estimate.low, estimate.high, len(values)) if estimate else None
 
 
 def _compare(ratings: Iterable[Rating], systems: Sequence[str], criterion: str) -> list[Comparison]:

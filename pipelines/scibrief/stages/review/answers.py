@@ -7,7 +7,7 @@ from scibrief.formats.code_pages import is_saved_copy, restore_words
 from scibrief.formats.fields.markup import read_markup
 from scibrief.formats.files.encoding import BAD_BYTE
 from scibrief.formats.spreadsheets import SheetRow
-from scibrief.stages.review.sheet import ACCEPT, BLURB, Shown
+from scibrief.stages.review.sheet import ACCEPT, BLURB, REJECTED, Shown
 from scibrief.text.cleaning import clean_text, plain, tidy
 from scibrief.text.marked import Mark, MarkedText
 from scibrief.text.spelling import Spelling
@@ -38,6 +38,8 @@ def read_answer(row: SheetRow, shown: Shown, is_unicode: bool) -> Answer | None:
     text = row.cells[BLURB]
     if not _is_copy(text, shown.summary, is_unicode):
         return Answer(_with_markup(_checked(text, shown, is_unicode), shown), accepted=False)
+    if (rejected := row.cells.get(REJECTED)) and not _is_copy(rejected, shown.rejected, is_unicode):
+        raise UnclearAnswer(f"the text under {REJECTED} was changed; to print it, put it under {BLURB}")
     if mark not in _YES:
         return None
     if not shown.summary:

@@ -103,7 +103,9 @@ def _record(shown: Shown, origin: str, answer: Answer, edits: Edits, applied: Ap
         is_superseded = is_unaware and any(earlier.summary == text for earlier in current.replaced)
         if is_superseded:
             log.warning(
-                "%s: was applied before, and since replaced by %s, which stays", origin, current.origin
+                "%s: was applied before, and since replaced by %s. To go back, use a new sheet",
+                origin,
+                current.origin,
             )
         if is_superseded or (text == current.summary and (answer.accepted or html == current.summary_html)):
             applied.counts["known"] += 1

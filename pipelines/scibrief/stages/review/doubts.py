@@ -1,6 +1,7 @@
 """Why a blurb needs an editor, and how badly."""
 
 import re
+from typing import NamedTuple
 
 from scibrief.records import Blurb
 from scibrief.stages.summarize.edits import EDIT_OUTDATED
@@ -21,6 +22,11 @@ _RANKS = {doubt: rank for rank, doubt in enumerate(_DOUBTS)}
 _REJECTION = re.compile(r'((?:"[^"]*+"|[^":])*?)(?: in)?: (.*)', re.DOTALL)
 
 
+class Explanation(NamedTuple):
+    reason: str  # in words
+    rejected: str  # the candidate that the guard refused
+
+
 def doubts_of(blurb: Blurb) -> list[str]:
     """Worst first. None for a blurb that an editor has settled."""
     if blurb.status == "edited":
@@ -33,8 +39,7 @@ def rank_of(blurb: Blurb) -> tuple[int, ...]:
     return (*map(_RANKS.__getitem__, doubts_of(blurb)), len(_RANKS))
 
 
-def explain(blurb: Blurb) -> tuple[str, str]:
-    """The reasons in words, and the candidate that the guard rejected."""
+def explain(blurb: Blurb) -> Explanation:
     detail, rejected = blurb.detail or "", ""
     if blurb.status == "fallback" and (parts := _REJECTION.fullmatch(detail)):
         detail, rejected = parts.groups()
@@ -44,4 +49,4 @@ def explain(blurb: Blurb) -> tuple[str, str]:
         else f"{doubt}: {_DOUBTS[doubt]}."
         for doubt in doubts_of(blurb)
     ]
-    return " ".join(reasons) or blurb.status, rejected
+    return Explanation(" ".join(reasons) or blurb.status, rejected)

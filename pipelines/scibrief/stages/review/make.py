@@ -16,7 +16,7 @@ from scibrief.records import Article, Blurb
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.review.doubts import doubts_of, explain, rank_of
-from scibrief.stages.review.sheet import BLURB, COLUMNS, Shown, existing_output, review_key
+from scibrief.stages.review.sheet import BLURB, COLUMNS, REJECTED, Shown, existing_output, review_key
 from scibrief.stages.summarize.edits import EDIT_OUTDATED, Edits
 from scibrief.stages.summarize.output import Output
 from scibrief.stages.summarize.report import FORMAT_VERSION
@@ -137,11 +137,12 @@ def _shown(blurb: Blurb, article: Article) -> Shown:
         spans=tuple(article.spans),
         input_hash=blurb.input_hash,
         summary=blurb.summary,
+        rejected=explain(blurb).rejected,
     )
 
 
 def _cells(blurb: Blurb, shown: Shown, edits: Edits) -> dict[str, str]:
-    reason, rejected = explain(blurb)
+    reason = explain(blurb).reason
     if EDIT_OUTDATED in blurb.flags and (earlier := edits.of_article(blurb.id, blurb.doi)):
         reason += f" The editor wrote: {earlier[-1].summary}"
     return {
@@ -150,6 +151,6 @@ def _cells(blurb: Blurb, shown: Shown, edits: Edits) -> dict[str, str]:
         "title": shown.title,
         "abstract": shown.abstract,
         "reason": reason,
-        "rejected": rejected,
+        REJECTED: shown.rejected,
         BLURB: shown.summary,
     }

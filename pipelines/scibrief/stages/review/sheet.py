@@ -9,14 +9,14 @@ from scibrief.stages.summarize.output import Output
 
 FORMAT_VERSION = 1
 
-BLURB, ACCEPT = "blurb", "accept"
+REJECTED, BLURB, ACCEPT = "rejected", "blurb", "accept"
 COLUMNS = [
     Column(ITEM, 14),
     Column("article", 16),
     Column("title", 28),
     Column("abstract", 75),
     Column("reason", 26),
-    Column("rejected", 32),
+    Column(REJECTED, 32),
     Column(BLURB, 42, "Change the text here, or write a new one."),
     Column(ACCEPT, 9, "Put yes if the blurb is right as it stands."),
 ]
@@ -32,10 +32,11 @@ class Shown(Settings):
     spans: tuple[Span, ...]
     input_hash: str
     summary: str
+    rejected: str
 
     @property
     def item(self) -> str:
-        return item_code([self.id, self.doi, self.input_hash, self.summary])
+        return item_code([self.id, self.doi, self.input_hash, self.summary, self.rejected])
 
 
 def review_key(output: Output) -> StoredLines[Shown]:

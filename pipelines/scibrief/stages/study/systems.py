@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from pathlib import PurePosixPath
 
+from scibrief.errors import ScibriefError, UsageError
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_all, require_readable
 from scibrief.identity import input_hash, record_key
 from scibrief.records import Article, BrokenRecord
-from scibrief.stages.resumable.location import Location
 from scibrief.stages.summarize.output import Output
 from scibrief.text.sentences import with_full_stop
 
@@ -32,17 +31,20 @@ def load_system(source: str) -> System:
 
 
 def _own_output(source: str) -> Output | None:
-    if Location.of(source).info().is_file and PurePosixPath(source).suffix.lower() not in (".jsonl", ".csv"):
+    try:
+        output = Output(source)
+    except UsageError:  # a kind of file that `summarize` never writes
         return None
-    if not Location.of(source).exists():
-        return None
-    output = Output(source)
     return output if output.report.exists() else None
 
 
 def _from_table(source: str) -> System:
     files = expand_inputs([source])
-    require_readable(files, _AS_SUMMARIES)
+    try:
+        require_readable(files, _AS_SUMMARIES)
+    except ScibriefError as error:
+        cause = str(error).replace(", which --column names for the abstract", "")
+        raise ScibriefError(f"{cause}. A system's table needs summary, and id or doi") from None
     summaries = _by_name(read_all(files, _AS_SUMMARIES))
     return lambda article: summaries.get(record_key(article.id, article.doi)) or summaries.get(article.id, "")
 

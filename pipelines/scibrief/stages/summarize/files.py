@@ -40,7 +40,7 @@ class BlurbFormat:
         except (ValueError, csv.Error, RecursionError) as error:
             raise ScibriefError(
                 f"{file}, record {number}: not a blurb as scibrief writes them ({_cause(error)}). "
-                "Mend it, or start afresh with --overwrite in place of --update"
+                "Mend it, or summarize afresh with --overwrite in place of --update"
             ) from None
 
 
