@@ -4,7 +4,7 @@ linker:
   vectors: {width: 400, window: 5, min_count: 5}
   topics: {method: lsi, count: 50}  # or lda
   features: {idf: positive, smoothing: 1000}
-  forests: {pool: 50, trees: 10, negatives: 10}
+  forests: {pool: 50, trees: 10, negatives: 10, balance: 0.15}
 
 data:
   train: ../shared/data/clscisumm/train-2018

@@ -124,6 +124,14 @@ def test_each_seed_gives_another_forest_and_each_finds_the_rare_class(examples, 
     assert (first.feature_importances_ != other.feature_importances_).any()
 
 
+def test_a_lower_balance_makes_a_forest_vote_for_fewer_pairs(examples):
+    features, _ = examples
+    cited = np.random.default_rng(1).random(len(features)) < features[:, 1] ** 9
+    forests = (train_forest(features, cited, ForestSettings(balance=one), seed=0) for one in (0.15, 1))
+    sparing, free = (forest_votes(forest, features).sum() for forest in forests)
+    assert 0 < sparing < 0.7 * free
+
+
 def test_a_stored_tree_that_points_outside_itself_is_refused(examples):
     forest = train_forest(*examples, ForestSettings(trees=1), seed=0)
     assert len(load_forests(dump_estimators([forest]), features=6)) == 1

@@ -28,7 +28,8 @@ def train_forest(
     # SMOTE and ENN go by distance, in which BM25 would drown the features that lie between 0 and 1.
     pairs = features[rows, FOREST_COLUMNS]
     spread = np.maximum(pairs.std(axis=0), 1e-6)
-    balanced, labels = SMOTEENN(random_state=seed).fit_resample(pairs / spread, cited[rows])
+    wanted = {True: max(len(positives), int(settings.balance * len(negatives)))}
+    balanced, labels = SMOTEENN(sampling_strategy=wanted, random_state=seed).fit_resample(pairs / spread, cited[rows])
     forest = RandomForestClassifier(settings.trees, random_state=seed)
     return forest.fit(balanced * spread, labels)
 

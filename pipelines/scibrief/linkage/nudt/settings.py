@@ -34,6 +34,8 @@ class ForestSettings(Settings):
     trees: PositiveInt = 10
     # Uncited pairs drawn for each cited one, before SMOTE. With null a forest gets all, as in the paper.
     negatives: PositiveInt | None = 10
+    # Cited pairs for each uncited one, after SMOTE. At 1 a forest votes for dozens of sentences a citance.
+    balance: float = Field(default=0.15, gt=0, le=1)
 
 
 class NudtSettings(Settings):
@@ -75,6 +77,6 @@ SYSTEMS = {
     "NUDT 1": Ensemble(forests=20, threshold=14),
     "NUDT 2": Ensemble(forests=25, threshold=17),
     # The paper's rule is unknown. This is what configs/sweeps/nudt-3.yaml selects on train-2017.
-    "NUDT 3": _TWO_LAYERS.model_copy(update={"elm_top": 3}),
+    "NUDT 3": _TWO_LAYERS.model_copy(update={"elm_top": 5}),
     "NUDT 4": _TWO_LAYERS,
 }
