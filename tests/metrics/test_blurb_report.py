@@ -36,7 +36,7 @@ def evaluate(summaries, records=ARTICLES, baseline=None, files=("in.jsonl",)):
         ]
         runs.append(Run(name, outcomes, "v1"))
     runs += map(Run, YARDSTICKS, zip(*(scorer.score_yardsticks() for scorer in scorers), strict=True))
-    return build_report(corpus, runs, {"words": 30}, baseline), corpus, runs
+    return build_report(corpus, runs, {"words": 30, "guard": True}, baseline), corpus, runs
 
 
 class Page(HTMLParser):

@@ -6,7 +6,7 @@ from typing import Any
 
 from scibrief.metrics.blurbs.plots import plot_rouge, plot_style
 from scibrief.metrics.blurbs.report import ROUGE_LABELS, Corpus, Report, Run
-from scibrief.metrics.blurbs.scoring import REFERENCE, usable_references
+from scibrief.metrics.blurbs.scoring import REFERENCE, UNGUARDED, usable_references
 from scibrief.metrics.overlap import WORD, words_of
 from scibrief.metrics.page import render_page
 from scibrief.records import Article
@@ -24,6 +24,7 @@ def render_report(report: Report, corpus: Corpus, runs: Sequence[Run]) -> str:
         "blurbs.html",
         report=report,
         rouge=ROUGE_LABELS,
+        unguarded=dict(zip(UNGUARDED, ROUGE_LABELS.values(), strict=True)),
         reference_row=REFERENCE,
         rouge_plot=plot_rouge(report),
         style_plot=plot_style(report, runs),

@@ -22,7 +22,8 @@ ROUGE = Rouge._fields
 NOVEL = {n: f"novel_{n}grams" for n in range(1, 5)}
 STYLE = ("words", "sentences", *NOVEL.values(), "lead_overlap", "title_overlap", "copies_sentence")
 TROUBLE = ("unsupported_names", "unsupported_terms", "fallback", "failed")
-MEASURES = (*ROUGE, *STYLE, *TROUBLE)
+UNGUARDED = tuple(f"unguarded_{name}" for name in ROUGE)  # of the first choice, as with --guard off
+MEASURES = (*ROUGE, *UNGUARDED, *STYLE, *TROUBLE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +67,9 @@ def usable_references(article: Article) -> list[str]:
 
 def failure(reason: str | None, detail: str | None) -> Outcome:
     """A blurb that was not written scores zero, so that failing on hard articles never raises a mean."""
-    scores = dict.fromkeys(MEASURES) | dict.fromkeys(ROUGE, 0.0) | {"fallback": 0.0, "failed": 100.0}
+    scores = (
+        dict.fromkeys(MEASURES) | dict.fromkeys(ROUGE + UNGUARDED, 0.0) | {"fallback": 0.0, "failed": 100.0}
+    )
     return Outcome(summary="", status="failed", reason=reason, detail=detail, scores=scores)
 
 
@@ -87,6 +90,7 @@ class ArticleScorer:
         summary = clean_text(blurb.summary)
         first_choice = clean_text(draft.candidates[0]) if draft and draft.candidates else summary
         unsupported, scores = self._measure(summary, first_choice)
+        scores |= zip(UNGUARDED, rouge(first_choice, self._references), strict=True)
         return Outcome(
             summary=blurb.summary,
             status=blurb.status,

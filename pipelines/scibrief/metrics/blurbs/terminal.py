@@ -10,6 +10,7 @@ _COLUMNS = {
     "rouge_2": "R-2",
     "rouge_l": "R-L",
     "rouge_su": "R-SU",
+    "unguarded_rouge_1": "raw R-1",
     "words": "words",
     "copies_sentence": "copy%",
     "unsupported_names": "name%",
