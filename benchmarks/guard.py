@@ -15,7 +15,7 @@ from typing import NamedTuple
 from scibrief import Article, Summarizer
 from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 from scibrief.guard.support import Evidence
-from scibrief.summarizers.method import Draft, SummarySettings
+from scibrief.summarizers.method import Draft, Method, SummarySettings
 from scibrief.text.cleaning import clean_text
 from scibrief.text.english import is_english
 from scibrief.text.sentences import split_sentences
@@ -160,7 +160,7 @@ def alarms(pairs: Iterable[tuple[Article, Sequence[str]]]) -> list[bool]:
     return results
 
 
-class Rewording:
+class Rewording(Method):
     """Stands in for a model: five beams that share a reworded sentence, and stop within the next."""
 
     def __init__(self, articles: Sequence[Article]) -> None:

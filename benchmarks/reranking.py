@@ -25,9 +25,9 @@ from scibrief.decoding.kernels import choose_kernels
 from scibrief.formats.papers.source import read_papers
 from scibrief.linkage.document import Document, prepare_text
 from scibrief.linkage.lexical import Lexical
-from scibrief.linkage.neural.bert import load_bert
 from scibrief.linkage.neural.encoders import MAX_TEXT_TOKENS, CrossEncoder
 from scibrief.linkage.neural.reranking import CANDIDATES
+from scibrief.summarizers.bert import load_bert
 from scibrief.summarizers.sources import resolve_model
 
 Pairs = Sequence[tuple[str, str]]

@@ -25,7 +25,8 @@ def summarize(
         ),
     ],
     model: Annotated[
-        str, typer.Option(metavar="M", help="default, lead-2, a model folder or a hub id.")
+        str,
+        typer.Option(metavar="M", help="default, lead-2, sumbasic, textrank, a model folder or a hub id."),
     ] = "default",
     update: Annotated[
         bool,

@@ -10,8 +10,8 @@ from transformers import AutoTokenizer, BertForSequenceClassification
 from scibrief import load_linker
 from scibrief.decoding.kernels import choose_kernels
 from scibrief.errors import UsageError
-from scibrief.linkage.neural.bert import load_bert
 from scibrief.linkage.neural.encoders import MAX_TEXT_TOKENS, CrossEncoder, SentenceEncoder, TextTokens
+from scibrief.summarizers.bert import load_bert
 from scibrief.summarizers.sources import resolve_model
 
 CPU = torch.device("cpu")

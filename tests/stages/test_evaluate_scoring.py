@@ -7,7 +7,7 @@ from scibrief.formats.tables import records_to_table
 from scibrief.records import Article, Span
 from scibrief.stages.evaluate import scoring
 from scibrief.summarizers.base import Summarizer
-from scibrief.summarizers.method import Draft, SummarySettings
+from scibrief.summarizers.method import Draft, Method, SummarySettings
 
 ARTICLE = Article(
     id="a",
@@ -19,17 +19,17 @@ ARTICLE = Article(
 TASKS = records_to_table([ARTICLE]).append_column("order", pa.array([0]))
 
 
-class Misspelling:
+class Misspelling(Method):
     def __init__(self):
         self.seen = []
 
     def draft(self, articles):
         self.seen += articles
-        return [Draft(["A silica shell protects MAPbr3 films for months."]) for _ in articles]
+        return [Draft(["A silica shell protects MAPbr3 films."]) for _ in articles]
 
 
-def start_work(monkeypatch, method, titles=True):
-    settings = SummarySettings()
+def start_work(monkeypatch, method, titles=True, guard=True):
+    settings = SummarySettings(guard=guard)
     monkeypatch.setattr(scoring, "load_in_worker", lambda *_: Summarizer(method, settings, "m", "v"))
     return scoring._ModelWork(None, settings, None, titles)
 
@@ -56,3 +56,9 @@ def test_an_article_that_kills_its_worker_scores_zero(monkeypatch):
         "worker_died",
         0,
     )
+
+
+def test_the_unguarded_scores_are_those_of_a_run_with_the_guard_off(monkeypatch):
+    guarded = outcome_of(start_work(monkeypatch, Misspelling()).process(TASKS))["scores"]
+    raw = outcome_of(start_work(monkeypatch, Misspelling(), guard=False).process(TASKS))["scores"]
+    assert guarded["unguarded_rouge_1"] == raw["rouge_1"] != guarded["rouge_1"]

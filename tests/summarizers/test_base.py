@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scibrief import Article, Source, Span, Summarizer
 from scibrief.guard.support import unsupported_terms
 from scibrief.summarizers.lead import Lead
-from scibrief.summarizers.method import Draft, SummarySettings
+from scibrief.summarizers.method import Draft, Method, SummarySettings
 from scibrief.text.names import find_names
 from scibrief.text.sentences import is_complete, split_sentences
 
@@ -22,7 +22,7 @@ GOOD = "Chloride protects thick MAPbBr3 films against their usual decay."
 SECOND = "Diodes last 500 h."
 
 
-class Scripted:
+class Scripted(Method):
     def __init__(self, *candidates, truncated=False):
         self.result, self.seen = Draft(candidates, truncated), []
 
@@ -102,14 +102,17 @@ def test_a_stop_inside_a_species_name_is_no_ending():
 
 
 def test_a_model_that_writes_only_background_tries_again_without_it():
-    class FirstSentence:
+    class FirstSentence(Method):
         def draft(self, articles):
             return [Draft(split_sentences(article.abstract)[:1]) for article in articles]
 
     direct = replace(ARTICLE, abstract=f"{FINDING} {BACKGROUND} {CAVEAT}")
-    blurbs = summarizer(FirstSentence()).summarize([direct, ARTICLE])
+    blurbs = summarizer(FirstSentence(SummarySettings())).summarize([direct, ARTICLE])
     assert [(blurb.status, blurb.summary) for blurb in blurbs] == [("ok", FINDING)] * 2
-    assert summarizer(FirstSentence(), guard=False).summarize([ARTICLE])[0].summary == BACKGROUND
+    assert (
+        summarizer(FirstSentence(SummarySettings()), guard=False).summarize([ARTICLE])[0].summary
+        == BACKGROUND
+    )
 
 
 def test_the_fallback_loses_its_lead_in_and_keeps_its_markup():

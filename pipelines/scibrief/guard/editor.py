@@ -90,7 +90,7 @@ class Editor:
         return Evidence(f"{self._title_text} . {self._abstract_text}")
 
     @cached_property
-    def _focus(self) -> Focus:
+    def focus(self) -> Focus:
         return Focus(self._title_text, self._abstract_text)
 
     @cached_property
@@ -146,9 +146,9 @@ class Editor:
         cost += _LENGTH_COST * math.log(max(shortest / share, share / longest, 1))
         cost += _REPETITION_COST * prose.repeats_itself(plain(blurb.text), self._abstract_text)
         # The title's words are no merit in a blurb that has no others.
-        cost += _OFF_TOPIC_COST * (1 - self._focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
+        cost += _OFF_TOPIC_COST * (1 - self.focus.on_topic(blurb.text) * (len(news) >= _FEWEST_NEW_WORDS))
         cost += _TRAILING_OFF_COST * blurb.text.endswith("etc.")
-        cost += _BACKGROUND_COST * self._focus.is_background(blurb.text)
+        cost += _BACKGROUND_COST * self.focus.is_background(blurb.text)
         cost += _FRAGMENT_COST * any(is_fragment(sentence.text) for sentence in sentences)
         return Choice(blurb, flags, cost)
 

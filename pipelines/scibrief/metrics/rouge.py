@@ -31,6 +31,7 @@ class _CachingTokenizer:
 
 _UNIGRAM_SCORER = rouge_scorer.RougeScorer(["rouge1"], tokenizer=_CachingTokenizer)
 _BIGRAM_SCORER = rouge_scorer.RougeScorer(["rouge2"], tokenizer=_CachingTokenizer)
+_SUBSEQUENCE_SCORER = rouge_scorer.RougeScorer(["rougeL"], tokenizer=_CachingTokenizer)
 _SCORER = rouge_scorer.RougeScorer(["rouge1", "rouge2", "rougeL"], tokenizer=_CachingTokenizer)
 
 
@@ -60,6 +61,10 @@ def rouge_1(summary: str, references: Sequence[str]) -> float:
 def rouge_2(summary: str, reference: str) -> float:
     """Alone, since ROUGE-L is slow on long texts."""
     return 100.0 * _BIGRAM_SCORER.score(reference, summary)["rouge2"].fmeasure
+
+
+def rouge_l_recall(summary: str, reference: str) -> float:
+    return 100.0 * _SUBSEQUENCE_SCORER.score(reference, summary)["rougeL"].recall
 
 
 def best_reference(summary: str, references: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from scibrief.guard.editor import Editor, Rejection
-from scibrief.guard.focus import Focus
 from scibrief.guard.prose import is_title
 from scibrief.identity import input_hash
 from scibrief.records import Article, Blurb
@@ -39,10 +38,7 @@ class _Prepared:
 
 
 class Summarizer:
-    """Adds to a method all that methods share: cleaning, isolation of failures, guard and fallback.
-
-    A method whose `verbatim` attribute is true only copies whole sentences, which are printed as they are.
-    """
+    """Adds to a method all that methods share: cleaning, isolation of failures, guard and fallback."""
 
     def __init__(
         self, method: Method, settings: SummarySettings, name: str, version: str, fingerprint: str = ""
@@ -98,8 +94,12 @@ class Summarizer:
             return []
         try:
             drafts = self.method.draft([entry.cleaned for entry in batch])
-            blurbs = [self._finish(entry, draft) for entry, draft in zip(batch, drafts, strict=True)]
-            return list(zip(self._with_second_tries(batch, drafts, blurbs), drafts, strict=True))
+            editors = [self._editor(entry) for entry in batch]
+            blurbs = [self._finish(*parts) for parts in zip(batch, editors, drafts, strict=True)]
+            for index, second in self._second_tries(batch, editors, blurbs).items():
+                both = replace(drafts[index], candidates=[*drafts[index].candidates, *second.candidates])
+                blurbs[index] = self._finish(batch[index], editors[index], both)
+            return list(zip(blurbs, drafts, strict=True))
         except Exception as error:
             if len(batch) == 1:
                 return [(_failed(batch[0].blurb, "model_error", f"{type(error).__name__}: {error}"), None)]
@@ -107,33 +107,30 @@ class Summarizer:
         middle = len(batch) // 2
         return self._run(batch[:middle]) + self._run(batch[middle:])
 
-    def _with_second_tries(
-        self, batch: list[_Prepared], drafts: list[Draft], blurbs: list[Blurb]
-    ) -> list[Blurb]:
+    def _editor(self, entry: _Prepared) -> Editor:
+        return Editor(entry.title, entry.abstract, self.settings.words, self.settings.sentences)
+
+    def _second_tries(
+        self, batch: list[_Prepared], editors: list[Editor], blurbs: list[Blurb]
+    ) -> dict[int, Draft]:
         """Where the model wrote only background, or nothing fit to print, the background is hidden.
 
         For the other articles, hiding the background makes worse blurbs.
         """
-        if not self.settings.guard or getattr(self.method, "verbatim", False):
-            return blurbs
+        if not self.settings.guard or self.method.verbatim:
+            return {}
         shortened = {}
-        for index, (entry, blurb) in enumerate(zip(batch, blurbs, strict=True)):
-            focus = Focus(entry.cleaned.title, entry.cleaned.abstract)
-            is_poor = blurb.status == "fallback" or focus.is_background(blurb.summary)
-            if is_poor and focus.own_work != entry.cleaned.abstract:
-                shortened[index] = replace(entry.cleaned, abstract=focus.own_work)
-        improved = list(blurbs)
+        for index, (entry, editor, blurb) in enumerate(zip(batch, editors, blurbs, strict=True)):
+            is_poor = blurb.status == "fallback" or editor.focus.is_background(blurb.summary)
+            if is_poor and editor.focus.own_work != entry.cleaned.abstract:
+                shortened[index] = replace(entry.cleaned, abstract=editor.focus.own_work)
         seconds = self.method.draft(list(shortened.values())) if shortened else []
-        for index, second in zip(shortened, seconds, strict=True):
-            both = replace(drafts[index], candidates=[*drafts[index].candidates, *second.candidates])
-            improved[index] = self._finish(batch[index], both)
-        return improved
+        return dict(zip(shortened, seconds, strict=True))
 
-    def _finish(self, entry: _Prepared, draft: Draft) -> Blurb:
+    def _finish(self, entry: _Prepared, editor: Editor, draft: Draft) -> Blurb:
         blurb = _flagged(entry.blurb, "truncated") if draft.truncated else entry.blurb
-        editor = Editor(entry.title, entry.abstract, self.settings.words, self.settings.sentences)
         first = tidy(next(iter(draft.candidates), ""))
-        verbatim = getattr(self.method, "verbatim", False)
+        verbatim = self.method.verbatim
         if verbatim and first and not is_title(first, entry.cleaned.title):
             return _with_excerpt(blurb, editor.spelling.restore(first))
         if first and not verbatim and not self.settings.guard:

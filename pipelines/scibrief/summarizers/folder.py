@@ -15,6 +15,8 @@ MANIFEST_NAME = "scibrief.json"
 ADAPTER_CONFIG_NAME = "adapter_config.json"
 ADAPTER_WEIGHTS_NAME = "adapter_model.safetensors"
 
+Kind = Literal["seq2seq", "sciberta", "pgn", "rl-ea"]
+
 
 class PromptFormat(Settings):
     """How an article is laid out for the model. It is fixed at training and read back at inference."""
@@ -27,7 +29,7 @@ class PromptFormat(Settings):
 
 class Manifest(Settings):
     format_version: int = FORMAT_VERSION
-    kind: Literal["seq2seq", "sciberta"]
+    kind: Kind
     # What the model builds on. A folder that holds only an adapter loads this model, at this revision.
     base_model: str | None = None
     base_revision: str | None = None

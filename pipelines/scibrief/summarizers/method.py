@@ -1,8 +1,10 @@
 """What a summarization method provides. `Summarizer` adds everything that all methods share."""
 
+import copy
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -26,7 +28,18 @@ class Draft:
     truncated: bool = False  # the method did not read the whole article
 
 
-class Method(Protocol):
+class Method(ABC):
+    verbatim = False  # whether it only copies whole sentences, which are printed as they are
+
+    def __init__(self, settings: SummarySettings) -> None:
+        self.settings = settings
+
+    def with_words(self, words: int) -> Self:
+        """The same method and weights, aiming for another length."""
+        other = copy.copy(self)
+        other.settings = self.settings.model_copy(update={"words": words})
+        return other
+
+    @abstractmethod
     def draft(self, articles: Sequence[Article]) -> list[Draft]:
         """One draft for each article, in order. The articles are cleaned, and each has an abstract."""
-        ...

@@ -17,6 +17,7 @@ from scibrief.summarizers.folder import (
 )
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
+BERT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
 _MODEL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "model*.safetensors", ADAPTER_WEIGHTS_NAME)
@@ -60,7 +61,8 @@ def resolve_model(name: str, revision: str | None = None) -> ModelSource:
         revision = folder.name
     else:
         raise UsageError(
-            f"model {name!r} is not a built-in name (default, lead-2), a folder, or a hub id (owner/name)"
+            f"model {name!r} is not a built-in name (default, lead-2, sumbasic, textrank), a folder, "
+            "or a hub id (owner/name)"
         )
     if not _weight_files(folder):
         hint = f"; did you mean {Path(name) / 'model'}?" if (folder / "model").is_dir() else ""
@@ -82,6 +84,16 @@ def check_summarizer(source: ModelSource) -> None:
         if not config.get("is_encoder_decoder"):
             kind = config.get("model_type", "unknown")
             raise UsageError(f"model {source.name!r} (type {kind}) is not an encoder-decoder model")
+
+
+def resolve_bert(name: str, revision: str | None, expected: str = "a BERT encoder") -> ModelSource:
+    """Refuses one that the fast runtime cannot run."""
+    source = resolve_model(name, revision)
+    has_files = all((source.folder / file).exists() for file in BERT_FILES)
+    config = read_json_object(source.folder / "config.json") if has_files else {}
+    if config.get("model_type") != "bert" or config.get("hidden_act") not in ("gelu", "relu"):
+        raise UsageError(f"{name!r} is not {expected}, with a tokenizer.json and a model.safetensors")
+    return source
 
 
 def _download(repo: str, revision: str | None) -> Path:

@@ -17,6 +17,10 @@ _WORD = re.compile(r"[^\W_]{1,60}")
 _INFLECTION = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|e|y|(?<!s)s)$")
 
 
+def cased_words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def lower_words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 

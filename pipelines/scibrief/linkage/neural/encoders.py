@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from scibrief.decoding.encoder import FastEncoder, TokenIds
 from scibrief.decoding.kernels import Kernels
-from scibrief.linkage.neural.bert import Bert
+from scibrief.summarizers.bert import Bert
 
 MAX_TEXT_TOKENS = 96  # of a sentence or a citance; more is mostly a table or a list of other citations
 

@@ -8,8 +8,8 @@ from scibrief.decoding.kernels import choose_device, choose_kernels
 from scibrief.linkage.document import Document
 from scibrief.linkage.lexical import Lexical
 from scibrief.linkage.method import Choice, FacetModel, always_method
-from scibrief.linkage.neural.bert import load_bert
 from scibrief.linkage.neural.encoders import CrossEncoder
+from scibrief.summarizers.bert import load_bert
 from scibrief.summarizers.sources import ModelSource
 
 CANDIDATES = 20

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from scibrief.errors import UsageError
 from scibrief.linkage.ranker.settings import Encoder, RankerSettings
 from scibrief.summarizers.folder import read_json_object
-from scibrief.summarizers.sources import ModelSource, resolve_model
+from scibrief.summarizers.sources import ModelSource, resolve_bert
 
 _TORCH_BYTES = 2**30
 
 
 def resolve_encoders(settings: RankerSettings) -> list[ModelSource]:
     """The sentence encoder, and then the cross-encoder if there is one."""
-    sentence_encoder = _resolve_bert(settings.sentence_encoder, "a BERT encoder")
+    sentence_encoder = resolve_bert(settings.sentence_encoder.name, settings.sentence_encoder.revision)
     return [
         sentence_encoder,
         *([resolve_cross_encoder(settings.cross_encoder)] if settings.cross_encoder else []),
@@ -21,7 +21,7 @@ def resolve_encoders(settings: RankerSettings) -> list[ModelSource]:
 
 def resolve_cross_encoder(encoder: Encoder) -> ModelSource:
     expected = "a BERT cross-encoder with one label"
-    source = _resolve_bert(encoder, expected)
+    source = resolve_bert(encoder.name, encoder.revision, expected)
     config = read_json_object(source.folder / "config.json")
     if (
         config.get("architectures") != ["BertForSequenceClassification"]
@@ -34,14 +34,3 @@ def resolve_cross_encoder(encoder: Encoder) -> ModelSource:
 def encoder_memory_bytes(encoders: Sequence[ModelSource]) -> int:
     """While it loads, a process holds the weights as read and as packed."""
     return _TORCH_BYTES + 2 * sum(encoder.weight_bytes for encoder in encoders)
-
-
-def _resolve_bert(encoder: Encoder, expected: str) -> ModelSource:
-    source = resolve_model(encoder.name, encoder.revision)
-    has_files = all(
-        (source.folder / name).exists() for name in ("config.json", "tokenizer.json", "model.safetensors")
-    )
-    config = read_json_object(source.folder / "config.json") if has_files else {}
-    if config.get("model_type") != "bert" or config.get("hidden_act") not in ("gelu", "relu"):
-        raise UsageError(f"{encoder.name!r} is not {expected}, with a tokenizer.json and a model.safetensors")
-    return source

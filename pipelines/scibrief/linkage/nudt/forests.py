@@ -29,7 +29,9 @@ def train_forest(
     pairs = features[rows, FOREST_COLUMNS]
     spread = np.maximum(pairs.std(axis=0), 1e-6)
     wanted = {True: max(len(positives), int(settings.balance * len(negatives)))}
-    balanced, labels = SMOTEENN(sampling_strategy=wanted, random_state=seed).fit_resample(pairs / spread, cited[rows])
+    balanced, labels = SMOTEENN(sampling_strategy=wanted, random_state=seed).fit_resample(
+        pairs / spread, cited[rows]
+    )
     forest = RandomForestClassifier(settings.trees, random_state=seed)
     return forest.fit(balanced * spread, labels)
 

@@ -7,13 +7,13 @@ from scibrief.decoding.kernels import choose_device, choose_kernels
 from scibrief.linkage.document import Document
 from scibrief.linkage.folder import Files, LinkerManifest
 from scibrief.linkage.method import Choice, FacetModel, always_method
-from scibrief.linkage.neural.bert import load_bert
 from scibrief.linkage.neural.encoders import CrossEncoder, SentenceEncoder
 from scibrief.linkage.neural.sources import resolve_encoders
 from scibrief.linkage.ranker.facets import FacetWeights
 from scibrief.linkage.ranker.features import RankerFeatures
 from scibrief.linkage.ranker.model import Ranker, pick
 from scibrief.linkage.ranker.settings import RankerSettings, Selection
+from scibrief.summarizers.bert import load_bert
 
 
 @dataclass(frozen=True)

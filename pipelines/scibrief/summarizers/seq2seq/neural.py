@@ -1,16 +1,15 @@
 """What the two ways of running an encoder-decoder model share: prompts, length limits and batches."""
 
-import copy
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import torch
 
 from scibrief.records import Article
 from scibrief.summarizers.folder import Manifest
-from scibrief.summarizers.method import Draft, SummarySettings
+from scibrief.summarizers.method import Draft, Method, SummarySettings
 from scibrief.summarizers.seq2seq.prompt import encode_prompt
 
 
@@ -20,22 +19,12 @@ def token_limits(words: int, places: int) -> tuple[int, int]:
     return min(words, most - 1), most
 
 
-class NeuralMethod(ABC):
+class NeuralMethod(Method):
     def __init__(
         self, tokenizer: Any, manifest: Manifest, settings: SummarySettings, batch_size: int
     ) -> None:
-        self.tokenizer, self.manifest, self.settings, self.batch_size = (
-            tokenizer,
-            manifest,
-            settings,
-            batch_size,
-        )
-
-    def with_words(self, words: int) -> Self:
-        """The same weights, aiming for another length."""
-        other = copy.copy(self)
-        other.settings = self.settings.model_copy(update={"words": words})
-        return other
+        super().__init__(settings)
+        self.tokenizer, self.manifest, self.batch_size = tokenizer, manifest, batch_size
 
     def draft(self, articles: Sequence[Article]) -> list[Draft]:
         layout, words = self.manifest.prompt, self.settings.words

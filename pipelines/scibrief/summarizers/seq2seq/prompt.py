@@ -6,13 +6,16 @@ from scibrief.records import Article
 from scibrief.summarizers.folder import PromptFormat
 
 # Few distinct requests give the model many examples of each.
-_LENGTH_STEP_WORDS = 5
-_LONGEST_REQUEST_WORDS = 100
+LENGTH_REQUESTS = range(5, 101, 5)
 
 
 class Prompt(NamedTuple):
     token_ids: list[int]
     truncated: bool
+
+
+def length_request(words: int) -> int:
+    return min(LENGTH_REQUESTS, key=lambda request: abs(request - words))
 
 
 def prompt_text(layout: PromptFormat, article: Article, words: int) -> str:
@@ -21,8 +24,7 @@ def prompt_text(layout: PromptFormat, article: Article, words: int) -> str:
     if layout.title and article.title:
         parts.insert(0, article.title)
     if layout.length_control:
-        request = max(1, round(words / _LENGTH_STEP_WORDS)) * _LENGTH_STEP_WORDS
-        parts.insert(0, f"{min(request, _LONGEST_REQUEST_WORDS)} words")
+        parts.insert(0, f"{length_request(words)} words")
     return layout.prefix + " | ".join(parts)
 
 

@@ -1,0 +1,1 @@
+"""TextRank on word vectors."""
