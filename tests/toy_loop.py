@@ -24,9 +24,15 @@ EXAMPLES = [
     Example(*(_random.integers(1, VOCABULARY, _random.integers(1, 12)).tolist() for _ in "st"))
     for _ in range(24)
 ]
-BY_KEY = {index_row(example)[0]: example for example in EXAMPLES}
-_index = np.array([index_row(example) for example in EXAMPLES], PAIR_INDEX)
-CORPUS = Corpus.of(_index[:19], _index[19:], max_validation=100)
+
+
+def indexed(examples):
+    """The examples by key, and a corpus that validates on the last five."""
+    index = np.array([index_row(example) for example in examples], PAIR_INDEX)
+    return dict(zip(index["key"].tolist(), examples, strict=True)), Corpus.of(index[:-5], index[-5:], 100)
+
+
+BY_KEY, CORPUS = indexed(EXAMPLES)
 
 
 def toy_config(**sections):
@@ -96,11 +102,12 @@ class Ranks:
             ProcessPoolExecutor(1, context, _join, (rank, count, rendezvous)) for rank in range(count)
         ]
 
-    def train(self, config, folder, task=None, killed_before=None):
+    def train(self, config, folder, task=None, killed_before=None, examples=EXAMPLES):
         """Rank 0's events."""
         assert config.engine.workers == len(self._pools)
         runs = [
-            pool.submit(_train, config, task or ToyTask(), str(folder), killed_before) for pool in self._pools
+            pool.submit(_train, config, task or ToyTask(), str(folder), killed_before, examples)
+            for pool in self._pools
         ]
         errors = [run.exception() for run in runs]
         assert len({repr(error) for error in errors}) == 1, errors
@@ -126,7 +133,7 @@ def _join(rank, count, rendezvous):
     dist.init_process_group(backend, f"file://{rendezvous}", rank=rank, world_size=count)
 
 
-def _train(config, task, folder, killed_before):
+def _train(config, task, folder, killed_before, examples):
     from scibrief.training.loop import TrainingLoop
 
     class KillableLoop(TrainingLoop):
@@ -135,10 +142,12 @@ def _train(config, task, folder, killed_before):
                 raise Killed
             super()._train(step, *arguments)
 
+    by_key, corpus = indexed(examples)
+
     def fetch(keys):
-        return {key: BY_KEY[key] for key in keys}
+        return {key: by_key[key] for key in keys}
 
     events = []
     device = _device(dist.get_rank(), dist.get_world_size())
-    KillableLoop(config, task, CORPUS, fetch, RunFolder(folder).checkpoints, device, events.append).run()
+    KillableLoop(config, task, corpus, fetch, RunFolder(folder).checkpoints, device, events.append).run()
     return events

@@ -33,19 +33,16 @@ ARTICLES = [
 
 
 def make_task(kind, seed=0, **model):
-    def texts():
-        return [text for a in ARTICLES for text in (a.title, a.abstract, *a.reference_summaries)]
-
     settings = TypeAdapter(ModelSettings).validate_python({"kind": kind, "dropout": 0.0} | model)
-    return build_task(settings, OptimizerSettings(learning_rate=1e-2), seed, texts)
+    return build_task(settings, OptimizerSettings(learning_rate=1e-2), seed, lambda: ARTICLES)
 
 
-def batch_of(task):
-    return task.collate([pair for article in ARTICLES for pair in task.encode(article)])
+def batch_of(task, articles=ARTICLES):
+    return task.collate([pair for article in articles for pair in task.encode(article)])
 
 
-def fit(task, steps):
-    model, batch = task.build_model(), batch_of(task)
+def fit(task, steps, articles=ARTICLES):
+    model, batch = task.build_model(), batch_of(task, articles)
     plan = task.build_optimizer(model, steps)
     for step in range(1, steps + 1):
         for group, learning_rate in zip(plan.optimizer.param_groups, plan.learning_rates, strict=True):

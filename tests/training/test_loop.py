@@ -1,9 +1,11 @@
+from dataclasses import replace
 from itertools import islice
 
 import pytest
 import safetensors.torch
 import torch
 from tests.toy_loop import BY_KEY, CORPUS, Killed, Ranks, ToyTask, toy_config
+from tests.toy_words import SIZES, start_of, toy_articles
 
 from scibrief.errors import ScibriefError
 from scibrief.training.batches import training_batches
@@ -192,3 +194,37 @@ def test_a_damaged_checkpoint_is_named(train, tmp_path):
 
     with pytest.raises(ScibriefError, match=f"{file.name} is missing or damaged"):
         train(batch_of_8(2, 4), tmp_path)
+
+
+def recurrent(folder, stage="", **optimizer):
+    """A task of PGN, or of one of RL-EA's stages, and pairs whose targets differ in length."""
+    articles = [
+        replace(a, reference_summaries=[a.abstract[: 20 + 4 * n]]) for n, a in enumerate(toy_articles(16))
+    ]
+    model = {"kind": "rl-ea" if stage else "pgn", "scratch": SIZES | {"follow": True}}
+    task = start_of(folder / "start", articles, **model)(stage=stage, **optimizer)
+    return task, [pair for article in articles for pair in task.encode(article)]
+
+
+@pytest.mark.parametrize("zero_stage", [0, 2])
+def test_pgn_with_adagrad_resumes_on_two_workers_to_the_weights_of_one(train, tmp_path, zero_stage):
+    task, pairs = recurrent(tmp_path, algorithm="adagrad", schedule="constant")
+    train(batch_of_8(1, 8, zero_stage=0), tmp_path / "one", task, examples=pairs)
+
+    config = batch_of_8(2, 2, zero_stage=zero_stage)
+    with pytest.raises(Killed):
+        train(config, tmp_path / "two", task, killed_before=4, examples=pairs)
+    train(config, tmp_path / "two", task, examples=pairs)
+
+    state = final_state(tmp_path / "one")
+    torch.testing.assert_close(final_state(tmp_path / "two"), state)
+    assert 0.1 <= state["network.energy/sum"].min() < state["network.energy/sum"].max()
+
+
+@pytest.mark.parametrize("stage", ["abstractor", "extractor", "reinforcement"])
+@pytest.mark.parametrize("zero_stage", [0, 2])
+def test_rl_ea_trains_every_weight_on_two_workers_in_bf16(train, tmp_path, stage, zero_stage):
+    task, pairs = recurrent(tmp_path, stage)
+    train(batch_of_8(2, 2, zero_stage=zero_stage, precision="bf16"), tmp_path, task, examples=pairs)
+    state = final_state(tmp_path)
+    assert [name for name in state if name.endswith("/exp_avg_sq") and not state[name].any()] == []

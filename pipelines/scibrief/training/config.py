@@ -1,6 +1,6 @@
 """The settings of a training run: one class for each section of its YAML file."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
@@ -79,6 +79,9 @@ class EngineSettings(Settings):
         return self
 
 
+Section = Literal["optimizer", "training", "validation", "checkpoints"]
+
+
 class TrainConfig(Settings):
     seed: int = Field(0, ge=0, lt=2**32)
     model: ModelSettings
@@ -88,6 +91,32 @@ class TrainConfig(Settings):
     validation: ValidationSettings = ValidationSettings()
     checkpoints: CheckpointSettings = CheckpointSettings()
     engine: EngineSettings = EngineSettings()
+    # For a model that is trained in stages: by stage, the keys that differ from those above.
+    stages: dict[str, dict[Section, dict[str, Any]]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _stages_are_valid(self) -> Self:
+        for name in self.stages:
+            if name not in self.model.stages:
+                known = ", ".join(self.model.stages) or "none"
+                raise ValueError(
+                    f"stages.{name}: not a stage of a {self.model.kind} model, which has {known}"
+                )
+            self.for_stage(name)
+        return self
+
+    @model_validator(mode="after")
+    def _zero_stage_fits_the_model(self) -> Self:
+        # ZeRO 3 gathers each layer as it runs, and here the ranks' data decide how often that is.
+        if self.engine.zero_stage == 3 and self.model.kind in ("pgn", "rl-ea"):
+            raise ValueError(f"engine.zero_stage: a {self.model.kind} model trains with 0, 1 or 2")
+        return self
+
+    def for_stage(self, name: str) -> Self:
+        values = self.model_dump(exclude={"stages"})
+        for section, keys in self.stages.get(name, {}).items():
+            values[section] |= keys
+        return self.checked(values, f"stages.{name}")
 
     @property
     def pairs_per_step(self) -> int:

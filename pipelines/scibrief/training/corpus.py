@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def index_row(example: "Example") -> tuple[int, int, int]:
     """The pair's row of `PAIR_INDEX`. Checkpoints depend on the key, so it must never change."""
     tokens = np.array([len(example.source_ids), *example.source_ids, *example.target_ids], "<i4")
-    key = int.from_bytes(hashlib.sha256(tokens.tobytes()).digest()[:8], "little", signed=True)
+    content = tokens.tobytes() + "\n".join(example.texts).encode()
+    key = int.from_bytes(hashlib.sha256(content).digest()[:8], "little", signed=True)
     return key, len(example.source_ids), len(example.target_ids)
 
 

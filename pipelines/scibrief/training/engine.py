@@ -34,7 +34,6 @@ class Engine:
         self._trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
         self.sizes = {name: value.numel() for name, value in self._trained.items()}
         plan = task.build_optimizer(model, total_steps)
-        self._optimizer = plan.optimizer
         self._schedules = list(zip(plan.optimizer.param_groups, plan.learning_rates, strict=True))
         bf16 = _uses_bf16(config.engine.precision, task, device)
         self.precision = "bf16" if bf16 else "fp32"
@@ -47,6 +46,8 @@ class Engine:
             optimizer=plan.optimizer,
             config=deepspeed_config(config, bf16, sum(self.sizes.values())),
         )
+        # Not the plan's own: ZeRO builds an Adagrad anew, from the same parameter groups.
+        self._optimizer = self._engine.optimizer.optimizer if config.engine.zero_stage else plan.optimizer
 
     def learning_rates(self, step: int) -> list[float]:
         return [schedule(step) for _, schedule in self._schedules]
@@ -81,7 +82,8 @@ class Engine:
         self, micro_batch: MicroBatch, examples: Mapping[int, Example]
     ) -> tuple[torch.Tensor, torch.Tensor]:
         batch = self._task.collate([examples[key] for key in micro_batch.keys])
-        loss, correct = self._engine(**{name: value.to(self._device) for name, value in batch.items()})
+        batch |= {name: value.to(self._device) for name, value in batch.items() if torch.is_tensor(value)}
+        loss, correct = self._engine(**batch)
         return (loss * 0, correct * 0) if micro_batch.is_filler else (loss, correct)
 
     def _mean_over_tokens(self, sums: torch.Tensor, share: Share) -> tuple[float, float]:

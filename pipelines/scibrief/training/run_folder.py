@@ -11,7 +11,7 @@ import torch
 from pyarrow import fs
 
 from scibrief.errors import ScibriefError, UsageError
-from scibrief.formats.storage import resolve
+from scibrief.formats.storage import absolute_uri, resolve
 from scibrief.training.checkpoints import Checkpoint, CheckpointStore
 from scibrief.training.config import TrainConfig
 from scibrief.training.config_file import dump_config
@@ -19,15 +19,18 @@ from scibrief.training.resume import require_same_settings
 from scibrief.training.task import TrainingTask
 from scibrief.training.tensorboard_log import TensorBoardLog
 
-_OWN_ENTRIES = {"config.yaml", "checkpoints", "logs", "tensorboard", "model", "model.partial"}
+_OWN_ENTRIES = {"config.yaml", "checkpoints", "logs", "tensorboard", "model", "model.partial", "stages"}
 
 
 class RunFolder:
-    def __init__(self, uri: str) -> None:
-        self.name = uri.rstrip("/") or uri
-        self.filesystem, self.path = resolve(uri)
+    def __init__(self, uri: str, stage: str = "") -> None:
+        """With `stage`, the folder within the run that holds that stage's checkpoints and model."""
+        self.name, self._is_stage = uri.rstrip("/") or uri, bool(stage)
+        place = f"{self.name}/stages/{stage}" if stage else uri
+        self.filesystem, self.path = resolve(place)
         self.is_local = isinstance(self.filesystem, fs.LocalFileSystem)
         self.checkpoints = CheckpointStore(self.filesystem, f"{self.path}/checkpoints")
+        self.model_uri = f"{absolute_uri(place)}/model"
 
     def resume_point(self, config: TrainConfig) -> Checkpoint | None:
         """The checkpoint to go on from, if any. Refuses a folder that holds anything but this run."""
@@ -36,6 +39,7 @@ class RunFolder:
         latest = self.checkpoints.latest()
         if latest:
             require_same_settings(latest, config, self.name)
+        if latest or self._is_stage:
             return latest
         entries = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         names = {entry.base_name for entry in entries if not entry.base_name.startswith(".")}
@@ -62,11 +66,17 @@ class RunFolder:
 
     def write_model(self, task: TrainingTask, steps: Sequence[int], provenance: Mapping[str, Any]) -> None:
         """Make `model` from the mean of these checkpoints' weights."""
+        with self.new_model() as folder:
+            task.save(self._mean_weights(steps), folder, provenance)
+
+    @contextmanager
+    def new_model(self) -> Iterator[Path]:
+        """An empty local folder, whose files become `model` when the block ends."""
         target = f"{self.path}/model"
         # An object store cannot rename a folder. There, running again mends a half-copied model.
         staging = f"{target}.partial" if self.is_local else target
         with self._writing(), tempfile.TemporaryDirectory(prefix="scibrief-model-") as scratch:
-            task.save(self._mean_weights(steps), Path(scratch), provenance)
+            yield Path(scratch)
             self._delete(staging)
             self.filesystem.create_dir(staging)
             fs.copy_files(scratch, staging, destination_filesystem=self.filesystem)

@@ -18,6 +18,7 @@ class Example:
 
     source_ids: Sequence[int]
     target_ids: Sequence[int]
+    texts: Sequence[str] = ()  # for a task that needs more than ids, such as the words for a frozen encoder
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +40,8 @@ class TrainingTask(ABC):
         """The article's training pairs: none if it lacks an abstract or a reference summary."""
 
     @abstractmethod
-    def collate(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        """The keyword arguments of the model's `forward`, on the CPU."""
+    def collate(self, examples: Sequence[Example]) -> dict[str, Any]:
+        """The keyword arguments of the model's `forward`. Tensors among them are moved to its device."""
 
     @abstractmethod
     def build_model(self) -> nn.Module:

@@ -6,7 +6,7 @@ from scibrief.errors import ScibriefError
 from scibrief.formats.ingested.splits import SplitSettings
 from scibrief.formats.inputs import ReadOptions
 from scibrief.stages.ingest.job import ingest
-from scibrief.stages.train.data import fetch_shard, list_sources, prepare_data, training_texts
+from scibrief.stages.train.data import fetch_shard, list_sources, prepare_data, training_articles
 from scibrief.training.config_file import load_config
 from scibrief.training.task import Example
 
@@ -56,7 +56,7 @@ def test_fractions_hold_out_what_ingest_does_and_an_ingested_folder_keeps_its_sp
     assert min(direct.counts.values()) > 10
     assert direct.corpus.data_hash == ingested.corpus.data_hash
     config = load_config("tiny-bart", [f"data.0.inputs={tmp_path / 'ingested'}"])
-    titles = {text for text in training_texts(list_sources(config)) if text[-1].isdigit()}
+    titles = {article.title for article in training_articles(list_sources(config))}
     assert titles == {f"Film {number}" for number in numbers(direct, direct.corpus.train)}
 
 

@@ -43,7 +43,31 @@ def test_the_default_never_sees_what_it_and_house_style_are_tested_on():
     assert "advanced_science" not in inputs and "scitldr/dev" not in inputs
 
 
-@pytest.mark.parametrize("name", ["tiny-bart", pytest.param("tiny-sciberta", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("stages.critic.training.epochs=1", "stages.critic: not a stage .* abstractor, extractor"),
+        ("stages.extractor.training.epoch=1", "stages.extractor: training.epoch: unknown key"),
+        ("stages.extractor.model.dropout=0", "stages.extractor.model"),
+        ("engine.zero_stage=3", "trains with 0, 1 or 2"),
+        ("model.label_smoothing=0.1", "label_smoothing: unknown key"),
+    ],
+)
+def test_wrong_stages_are_refused(override, message):
+    with pytest.raises(UsageError, match=message):
+        load_config("tiny-rl-ea", [override])
+
+
+def test_a_stage_changes_only_its_own_keys():
+    config = load_config("rl-ea")
+    rates = [config.for_stage(name).optimizer.learning_rate for name in config.model.stages]
+    assert (rates, config.for_stage("reinforcement").optimizer.schedule) == ([1e-3, 1e-3, 1e-4], "constant")
+
+
+SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in ("tiny-sciberta", "tiny-pgn", "tiny-pgn-e")]
+
+
+@pytest.mark.parametrize("name", ["tiny-bart", *SLOW])
 def test_a_tiny_config_memorises_the_examples_on_two_workers(name, ray_cluster, examples, tmp_path):
     from scibrief.stages.train.job import train
 

@@ -40,6 +40,7 @@ _ROWS = pa.schema(
         ("target_length", pa.int32()),
         ("source_ids", pa.list_(pa.int32())),
         ("target_ids", pa.list_(pa.int32())),
+        ("texts", pa.list_(pa.string())),
     ]
 )
 
@@ -77,13 +78,13 @@ def list_sources(config: TrainConfig) -> list[SourceFiles]:
     return sources
 
 
-def training_texts(sources: Sequence[SourceFiles]) -> Iterator[str]:
+def training_articles(sources: Sequence[SourceFiles]) -> Iterator[Article]:
     for source in sources:
         revisions = find_revisions(source.files, source.source.read)
         for file_index, file in enumerate(source.files):
             for record in read_records(file, source.source.read, revisions.superseded_in(file)):
                 if isinstance(record, Article) and source.split_of(record, file_index) == "train":
-                    yield from (record.title, record.abstract, *record.reference_summaries)
+                    yield record
 
 
 def prepare_data(sources: Sequence[SourceFiles], task: TrainingTask, config: TrainConfig) -> PreparedData:
@@ -127,7 +128,7 @@ def fetch_shard(pairs: ray.data.Dataset, keys: Sequence[int]) -> dict[int, Examp
         compute=ray.data.TaskPoolStrategy(size=1),
     )
     return {
-        row["key"]: Example(row["source_ids"], row["target_ids"])
+        row["key"]: Example(row["source_ids"], row["target_ids"], row["texts"])
         for block in _blocks(shard)
         for row in block.to_pylist()
     }
@@ -172,7 +173,8 @@ def _pair_rows(
     summaries = article.reference_summaries
     kept = [text for text in summaries if not overlap_limit or theta(article.abstract, text) < overlap_limit]
     rows: list[dict[str, object]] = [
-        dict(zip(_ROWS.names, (split, None, *index_row(pair), pair.source_ids, pair.target_ids), strict=True))
+        {"outcome": split, **dict(zip(_INDEX_COLUMNS, index_row(pair), strict=True))}
+        | {"source_ids": pair.source_ids, "target_ids": pair.target_ids, "texts": pair.texts}
         for pair in task.encode(replace(article, reference_summaries=tuple(kept)))
     ]
     rows += [{"outcome": "overlapping"}] * (len(summaries) - len(kept))

@@ -2,8 +2,10 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,21 @@ from scibrief.stages.cluster import cluster_address, ray_session, usable_cpus
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.sharing import warn_of_local_paths
-from scibrief.stages.train.data import PreparedData, list_sources, prepare_data, training_texts
+from scibrief.stages.train.data import (
+    PreparedData,
+    SourceFiles,
+    list_sources,
+    prepare_data,
+    training_articles,
+)
 from scibrief.stages.train.monitor import Monitor
-from scibrief.stages.train.workers import run_workers, size_workers
+from scibrief.stages.train.workers import WorkerSize, run_workers, size_workers
 from scibrief.training.checkpoints import Checkpoint, is_out_of_patience
 from scibrief.training.config import EngineSettings, TrainConfig
 from scibrief.training.resume import require_same_data
 from scibrief.training.run_folder import RunFolder
+from scibrief.training.stages import Stage, prepare_start, stages_left
 from scibrief.training.task import TrainingTask
-from scibrief.training.tasks import build_task
 
 log = logging.getLogger(__name__)
 
@@ -33,27 +41,49 @@ _MOST_THREADS_A_CORE = 4
 
 def train(config: TrainConfig, output: str, address: str | None = None) -> dict[str, Any]:
     """Write `output`/model, resuming if `output` holds this run. Returns the run's results."""
-    folder = RunFolder(output)
-    folder.resume_point(config)  # a wrong call fails before anything slow
+    run = RunFolder(output)
+    stages_left(config, run)  # a wrong call fails before anything slow
     sources = list_sources(config)
-    log.info("Preparing the data")
-    task = build_task(config.model, config.optimizer, config.seed, lambda: training_texts(sources))
-    folder.create()
-    with exclusive(Location.of(output) / ".lock", folder.name), _log_file(folder) as log_file:
-        saved = folder.resume_point(config)
+    articles = partial(training_articles, sources)
+    run.create()
+    with exclusive(Location.of(output) / ".lock", run.name), _log_file(run) as log_file:
+        first, *later = stages_left(config, run)
+        prepare_start(first, articles)
+        task = first.task(articles)
         with ray_session(address, log_file=log_file, num_cpus=_embedded_cpus(config.engine)):
             warn_of_local_paths(output, [file.uri for source in sources for file in source.files])
-            data = prepare_data(sources, task, config)
-            if saved:
-                require_same_data(saved, data.corpus.data_hash, folder.name)
-            _describe(data)
-            if saved and _is_over(saved, data, config):
-                # A limit that was lowered only to finish the run must not go on record as its schedule.
-                trained = TrainConfig.checked(saved.config)
-                config = config.model_copy(update={"training": trained.training, "engine": trained.engine})
-            else:
-                _run(config, task, data, folder, can_grow=cluster_address(address) is not None)
-        return _finish(config, task, data, folder)
+            job = _Job(config, run, sources, can_grow=cluster_address(address) is not None)
+            results = job.train(first, task)
+            for stage in later:
+                results = job.train(stage, stage.task(articles))
+        return results
+
+
+@dataclass(frozen=True)
+class _Job:
+    config: TrainConfig
+    run: RunFolder
+    sources: Sequence[SourceFiles]
+    can_grow: bool
+
+    def train(self, stage: Stage, task: TrainingTask) -> dict[str, Any]:
+        config, saved = stage.config, stage.folder.checkpoints.latest()
+        log.info(f"Stage {stage.name}: preparing the data" if stage.name else "Preparing the data")
+        data = prepare_data(self.sources, task, config)
+        if saved:
+            require_same_data(saved, data.corpus.data_hash, self.run.name)
+        _describe(data)
+        if saved and _is_over(saved, data, config):
+            # A limit that was lowered only to finish the run must not go on record as its schedule.
+            trained = TrainConfig.checked(saved.config)
+            config = config.model_copy(update={"training": trained.training, "engine": trained.engine})
+        else:
+            size = _size_workers(config.engine, self.can_grow)
+            self.run.write_config(self.config)
+            steps = data.corpus.total_steps(config)
+            with stage.folder.tensorboard() as board, closing(Monitor(steps, board)) as monitor:
+                run_workers(config, task, data, stage.folder, size, monitor.show)
+        return _finish(config, task, data, stage.folder)
 
 
 def _embedded_cpus(engine: EngineSettings) -> int:
@@ -95,22 +125,18 @@ def _is_over(saved: Checkpoint, data: PreparedData, config: TrainConfig) -> bool
     return saved.step >= data.corpus.total_steps(config) or is_out_of_patience(saved.validations, config)
 
 
-def _run(
-    config: TrainConfig, task: TrainingTask, data: PreparedData, folder: RunFolder, can_grow: bool
-) -> None:
-    size = size_workers(config.engine, [node["Resources"] for node in ray.nodes() if node["Alive"]])
-    workers = f"{config.engine.workers} × ({size.gpus} GPU, {size.threads} CPU)"
+def _size_workers(engine: EngineSettings, can_grow: bool) -> WorkerSize:
+    size = size_workers(engine, [node["Resources"] for node in ray.nodes() if node["Alive"]])
+    workers = f"{engine.workers} × ({size.gpus} GPU, {size.threads} CPU)"
     if not size.fits and not can_grow:
         raise UsageError(
             f"this machine has no room for {workers}: lower engine.workers, engine.threads or "
             "engine.gpus_per_worker with --set, or join a cluster with --address"
         )
-    log.info(f"Workers: {workers}, ZeRO stage {config.engine.zero_stage}")
+    log.info(f"Workers: {workers}, ZeRO stage {engine.zero_stage}")
     if not size.fits:
         log.warning("the cluster has no room for them yet, so the run waits for it to grow")
-    folder.write_config(config)
-    with folder.tensorboard() as board, closing(Monitor(data.corpus.total_steps(config), board)) as monitor:
-        run_workers(config, task, data, folder, size, monitor.show)
+    return size
 
 
 def _finish(config: TrainConfig, task: TrainingTask, data: PreparedData, folder: RunFolder) -> dict[str, Any]:

@@ -25,12 +25,10 @@ from scibrief.training.tasks.packing import IGNORED_LABEL, Packing, attend, deco
 from scibrief.training.tasks.scratch import bert_config, learn_word_pieces
 from scibrief.training.tasks.seq2seq_loss import set_dropout
 from scibrief.training.tasks.settings import OptimizerSettings, SciBertaSettings
-from scibrief.training.tasks.summarization import SummarizationTask
+from scibrief.training.tasks.transformer import TransformerTask
 
 
-class SciBertaTask(SummarizationTask):
-    kind = "sciberta"
-
+class SciBertaTask(TransformerTask):
     def __init__(
         self,
         settings: SciBertaSettings,

@@ -14,12 +14,10 @@ from scibrief.training.tasks.lora import add_adapter, merge_adapter, read_adapte
 from scibrief.training.tasks.scratch import bart_config, learn_byte_pairs
 from scibrief.training.tasks.seq2seq_loss import PackedBartLoss, PaddedLoss
 from scibrief.training.tasks.settings import OptimizerSettings, Seq2SeqSettings
-from scibrief.training.tasks.summarization import SummarizationTask
+from scibrief.training.tasks.transformer import TransformerTask
 
 
-class Seq2SeqTask(SummarizationTask):
-    kind = "seq2seq"
-
+class Seq2SeqTask(TransformerTask):
     def __init__(
         self,
         settings: Seq2SeqSettings,

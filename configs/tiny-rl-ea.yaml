@@ -1,0 +1,25 @@
+# A smoke test of the whole training path: a toy RL-EA learns the project's examples, with no download.
+model:
+  kind: rl-ea
+  scratch: {vocabulary: 400, embedding: 32, hidden: 48, filters: 8}
+  rerank: true
+  dropout: 0.0
+  max_target_tokens: 40
+  credits: The project's own examples, which are model-written.
+
+optimizer: {learning_rate: 1.5e-2}
+
+data:
+  - {inputs: "examples:training.jsonl", validation: 0.1, test: 0}
+
+training: {max_steps: 150, micro_batch: 6, clip_norm: 2}
+validation: {every: 150}
+checkpoints: {every: 50, keep_best: 1}
+engine: {workers: 2, zero_stage: 1}
+
+stages:
+  extractor:
+    training: {max_steps: 30}
+  reinforcement:
+    optimizer: {learning_rate: 3.0e-3}
+    training: {max_steps: 40}

@@ -1,0 +1,1 @@
+"""Training PGN, PGN-E and RL-EA."""
