@@ -237,3 +237,10 @@ def test_a_study_leaves_out_what_an_editor_wrote(desk, scibrief):
         "a3",
         "a4",
     ]
+
+
+def test_the_files_of_a_review_are_no_input_where_the_output_lies_among_the_inputs(desk, summarize):
+    desk.edit()
+    for sheet in desk.folder.glob("*.csv"):
+        sheet.unlink()
+    assert summarize(desk.folder, desk.out, update=True).report.records == 5
