@@ -9,7 +9,7 @@ from scibrief.formats.inputs import ReadOptions, expand_inputs, read_all
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.summarize.output import Output
 from scibrief.summarizers.base import Summarizer
-from scibrief.summarizers.method import Draft, SummarySettings
+from scibrief.summarizers.method import Draft, Method, SummarySettings
 
 OURS = "Thick TiO2 films split water."
 
@@ -58,13 +58,13 @@ def desk(request, tmp_path, scibrief, summarize):
 
 
 def test_the_worst_come_first_with_the_abstract_the_reason_and_the_rejected_candidate(desk):
-    class Inventing:
+    class Inventing(Method):
         def draft(self, articles):
             return [Draft(["Thin films: ZnO splits water under blue light."]) for _ in articles]
 
     desk.summarize([*map(article, range(4)), article(4, abstract=""), "{broken"], overwrite=True)
     records = list(read_all(expand_inputs([str(desk.folder / "in.jsonl")]), ReadOptions()))
-    [fallback] = Summarizer(Inventing(), SummarySettings(), "", "").summarize(records[:1])
+    [fallback] = Summarizer(Inventing(SummarySettings()), SummarySettings(), "", "").summarize(records[:1])
     rows = read_lines(desk.out)
     rows[0] |= {name: getattr(fallback, name) for name in ("status", "reason", "detail")}
     rows[2] |= {"flags": ["dropped_negation"]}
