@@ -113,6 +113,7 @@ def ctranslate2_generate(name: str, method: FastMethod, threads: int) -> Callabl
 
 def sides(arguments: argparse.Namespace, articles: Sequence[Article]) -> Iterator[Side]:
     method = load_method(arguments, "auto")
+    method.manifest = method.manifest.model_copy(update={"keyword_bonus": 0})  # the peers have none
     model = load_model(resolve_model(arguments.model))
     yield Side(
         "transformers fp32", peer(method, articles, transformers_generate(model, method)), (4, 8, 16, 48)

@@ -9,6 +9,7 @@ model:
   max_input_tokens: 512
   max_target_tokens: 160
   title_dropout: 0.15
+  keyword_bonus: 1.0
   credits: |
     - SciTLDR's training split, by Isabel Cachola, Kyle Lo, Arman Cohan and Daniel S. Weld (2020),
       github.com/allenai/scitldr. Apache-2.0.

@@ -6,6 +6,7 @@ model:
   lora: {rank: 16, alpha: 32, encoder_layers: 4, int8_base: true}
   dropout: 0.05
   max_target_tokens: 160
+  keyword_bonus: 1.0
   credits: Table-of-contents texts of open-access articles in Advanced Science (Wiley), 2025. CC BY.
 
 optimizer:

@@ -22,7 +22,7 @@ data:
   - {inputs: ../shared/data/blurbs/wiley_chemistry.jsonl.gz, validation: 0.03, test: 0.15}
   - {inputs: ../shared/data/blurbs/elife.jsonl.gz, validation: 0.03, test: 0.15}
 
-training: {epochs: 6, micro_batch: 16, clip_norm: 2}
+training: {epochs: 3, micro_batch: 16, clip_norm: 2}
 validation: {every: 250}
 checkpoints: {every: 250, keep_best: 1}
 engine: {workers: 1, threads: 1, zero_stage: 0}

@@ -1,6 +1,6 @@
 """The fast runtime for encoder-decoder Transformers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 import torch
@@ -10,7 +10,8 @@ from scibrief.decoding.blocks import PackedStack
 from scibrief.decoding.cache import Cache
 from scibrief.decoding.encoder import FastEncoder, TokenIds
 from scibrief.decoding.kernels import Kernels
-from scibrief.decoding.search import Hypothesis, Search, beam_search
+from scibrief.decoding.keywords import Keyword, RewardingDecoder
+from scibrief.decoding.search import Decoder, Hypothesis, Search, beam_search
 from scibrief.decoding.vocabulary import OutputLayer, Shortlists
 from scibrief.decoding.weights import TransformerWeights
 
@@ -32,6 +33,7 @@ class FastTransformer:
         search: Search,
         shortlists: Sequence[Collection[int]] | None = None,
         word_starts: Tensor | None = None,
+        keywords: Sequence[Mapping[int, Keyword]] | None = None,
     ) -> list[list[Hypothesis]]:
         """The best hypotheses for each source.
 
@@ -44,7 +46,9 @@ class FastTransformer:
         token_ids = output.token_ids.cpu()
         if word_starts is not None:
             word_starts = word_starts[token_ids].to(self.kernels.device)
-        decoder = _Decoder(self, self._read(sources), output, search)
+        decoder: Decoder = _Decoder(self, self._read(sources), output, search)
+        if keywords:
+            decoder = RewardingDecoder(decoder, keywords, output.token_ids)
         found = beam_search(decoder, len(sources), search, self.kernels.device, word_starts)
         return [
             [Hypothesis(ids[columns].tolist(), score) for columns, score in hypotheses]

@@ -35,6 +35,7 @@ class Manifest(Settings):
     base_revision: str | None = None
     prompt: PromptFormat = PromptFormat()
     length_penalty: float = 1.0
+    keyword_bonus: float = 0.0
     data_hash: str | None = None
     training: dict[str, Any] = Field(default_factory=dict)  # a record for people; never read back
 

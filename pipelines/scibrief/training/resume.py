@@ -18,7 +18,7 @@ _FIXED = (
     "validation.max_examples.",
 )
 # These are only stored with the model.
-_FREE = ("model.credits.", "model.length_penalty.", "model.rerank.")
+_FREE = ("model.credits.", "model.length_penalty.", "model.keyword_bonus.", "model.rerank.")
 
 
 def require_same_settings(saved: Checkpoint, config: TrainConfig, folder: str) -> None:

@@ -62,5 +62,7 @@ class FastMethod(NeuralMethod):
             self.lexicon.shortlist(source, f"{article.title} {article.abstract}")
             for source, article in zip(sources, articles, strict=True)
         ]
-        found = self.runtime.generate(sources, self.search, shortlists, self.lexicon.word_starts)
+        bonus = self.manifest.keyword_bonus
+        keywords = [self.lexicon.keywords(article, bonus) for article in articles] if bonus else None
+        found = self.runtime.generate(sources, self.search, shortlists, self.lexicon.word_starts, keywords)
         return [[hypothesis.tokens for hypothesis in hypotheses] for hypotheses in found]

@@ -1,11 +1,15 @@
 """What decoding needs to know of a tokenizer's tokens: which begin a word, and which go with an article."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+
+from scibrief.decoding.keywords import Keyword
+from scibrief.records import Article
+from scibrief.text.words import FUNCTION_WORDS, cased_words, content_stems, stem
 
 # Vocabularies are ordered by frequency, so the lowest ids are the common tokens.
 COMMON_TOKENS = 6144
@@ -46,3 +50,18 @@ class Lexicon:
         encoded = self.tokenizer("".join(variants), add_special_tokens=False, verbose=False).input_ids
         tokens = {*token_ids, *encoded}
         return tokens.union(*(self._family.get(token, ()) for token in tokens))
+
+    def keywords(self, article: Article, bonus: float) -> dict[int, Keyword]:
+        """By their first token: the title's words, and those that the abstract repeats."""
+        counts, title = Counter(content_stems(article.abstract)), set(content_stems(article.title))
+        by_stem: dict[str, Keyword] = {}
+        forms: dict[str, Keyword] = {}
+        for word in dict.fromkeys(cased_words(f"{article.title} {article.abstract}")):
+            root = stem(word.lower())
+            weight = (root in title) * (0.4 if counts[root] else 0.2) + min(max(counts[root] - 1, 0), 3) / 6
+            if weight and word.lower() not in FUNCTION_WORDS:
+                by_stem.setdefault(root, Keyword(len(by_stem), bonus * weight))
+                forms[f" {word}"] = forms[f" {word.lower()}"] = by_stem[root]
+        encoded = self.tokenizer(list(forms), add_special_tokens=False).input_ids if forms else []
+        firsts = [(ids[0], keyword) for ids, keyword in zip(encoded, forms.values(), strict=True) if ids]
+        return dict(reversed(firsts))  # of two words that begin alike, the earlier one counts

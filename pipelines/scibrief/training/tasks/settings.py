@@ -61,6 +61,7 @@ class SummarizerSettings(Settings):
 class TransformerSettings(SummarizerSettings):
     scratch: Scratch | None = None
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
+    keyword_bonus: float = Field(default=0.0, ge=0, le=10)  # kept with the model, for beam search
 
 
 class Seq2SeqSettings(TransformerSettings):

@@ -82,6 +82,7 @@ class SummarizationTask(TrainingTask):
             base_revision=base.whole.revision if base else None,
             prompt=self.layout,
             length_penalty=self.common.length_penalty,
+            keyword_bonus=self.common.keyword_bonus if isinstance(self.common, TransformerSettings) else 0.0,
             data_hash=provenance["data_hash"],
             training={name: value for name, value in provenance.items() if name != "data_hash"},
         )
