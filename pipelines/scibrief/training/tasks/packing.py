@@ -4,6 +4,8 @@ Linear layers, norms and the loss, which are nearly all of the work, see only th
 needs rows, so its inputs are padded just before it and its output is packed again.
 """
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -54,9 +56,25 @@ def decoder_inputs(labels: Tensor, start_token: int) -> Tensor:
 
 def summed_loss(logits: Tensor, labels: Tensor, label_smoothing: float) -> tuple[Tensor, Tensor]:
     """The loss and the number of correct predictions, summed over packed tokens."""
-    logits = logits.float()
-    loss = F.cross_entropy(logits, labels, reduction="sum", label_smoothing=label_smoothing)
-    with torch.no_grad():
-        # Far quicker on a CPU than comparing the labels with argmax.
-        is_correct = logits.gather(1, labels[:, None]).squeeze(1) == logits.amax(1)
-    return loss, is_correct.sum().float()
+    return _CrossEntropy.apply(logits.float(), labels, label_smoothing)
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """The softmax becomes the gradient in place. torch's own fills two more tensors of that size."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, labels: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
+        highest, wanted, gradient = logits.amax(1), logits.gather(1, labels[:, None])[:, 0], logits.softmax(1)
+        losses = highest - gradient.amax(1).log() - (1 - smoothing) * wanted
+        gradient[torch.arange(len(labels), device=labels.device), labels] -= 1 - smoothing
+        if smoothing:
+            losses -= smoothing * logits.mean(1)
+            gradient -= smoothing / logits.shape[1]
+        correct = (wanted == highest).sum().float()
+        context.save_for_backward(gradient)
+        context.mark_non_differentiable(correct)
+        return losses.sum(), correct
+
+    @staticmethod
+    def backward(context: Any, scale: Tensor, _: Tensor) -> tuple[Tensor, None, None]:
+        return context.saved_tensors[0].mul_(scale), None, None
