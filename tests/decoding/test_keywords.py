@@ -2,8 +2,9 @@ import torch
 from tests.toy_training import ARTICLES, SCRATCH, make_task
 
 from scibrief import Article
+from scibrief.decoding.beams import Search
 from scibrief.decoding.keywords import Keyword, RewardingDecoder
-from scibrief.decoding.search import Search, beam_search
+from scibrief.decoding.search import beam_search
 from scibrief.summarizers.seq2seq.lexicon import Lexicon
 
 END = 1
@@ -27,7 +28,7 @@ def test_each_keyword_is_rewarded_once_in_any_of_its_forms():
         {},
         {40: Keyword(0, 0.5), 99: Keyword(1, 20.0)},  # too small to matter, and not scored at all
     ]
-    found = beam_search(RewardingDecoder(FondOfTwo(), keywords, token_ids), 3, SEARCH, torch.device("cpu"))
+    found = beam_search(RewardingDecoder(FondOfTwo(), keywords, token_ids, 3), 3, SEARCH, torch.device("cpu"))
     assert [(sorted(best.tokens), best.score) for best, *_ in found] == [
         ([2, 2, 3, 4], -3.75),
         ([2, 2, 2, 2], -4.5),

@@ -84,9 +84,9 @@ def test_attention_to_the_source_matches_torch(seed, lengths, beams):
     shape = (len(lengths), 2, max(lengths), 64)
     native, plain = NativeCache(shape), TorchCache(shape, torch.float32, CPU)
     native.keys.fill_(torch.nan), native.values.fill_(torch.nan)  # what unwritten memory may hold
-    for article, length in enumerate(lengths):
-        keys, values = torch.randn(1, length, 256).chunk(2, dim=2)
-        native.fill(article, keys, values), plain.fill(article, keys, values)
+    for first, group in [(0, lengths[:1]), (1, lengths[1:])]:
+        keys, values = torch.randn(sum(group), 256).chunk(2, dim=1)
+        native.fill(first, group, keys, values), plain.fill(first, group, keys, values)
     kept = torch.tensor([len(lengths) - 1, *range(1, len(lengths) - 1)])
     native.keep(kept), plain.keep(kept)
     queries = torch.randn(len(kept), beams, 128) / 4

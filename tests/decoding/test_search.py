@@ -2,7 +2,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scibrief.decoding.search import Search, beam_search
+from scibrief.decoding.beams import Search, _largest
+from scibrief.decoding.search import beam_search
 
 CPU = torch.device("cpu")
 START, END = 0, 1
@@ -61,3 +62,12 @@ def test_blocking_by_word_lets_a_name_be_spelled_twice():
 
     assert beam_search(Bigrams(logits), 1, search, CPU)[0][0].tokens != name * 2
     assert beam_search(Bigrams(logits), 1, search, CPU, word_starts)[0][0].tokens == name * 2
+
+
+@given(st.integers(0, 2**31), st.integers(10, 9000), st.integers(1, 10))
+def test_ranking_by_chunks_finds_what_topk_does(seed, size, count):
+    torch.manual_seed(seed)
+    x = torch.randn(3, size).cumsum(1)  # so that the largest lie close together
+    values, places = _largest(x, count)
+    assert torch.equal(values, x.topk(count).values)
+    assert torch.equal(values, x.gather(1, places))

@@ -3,12 +3,10 @@ from dataclasses import replace
 
 import pytest
 import torch
-import transformers
-from tests.tiny_models import tiny_model
+from tests.decoding.toys import FAMILIES, SEARCH, model_that_ends, random_sources, tokens_of
 
 from scibrief.decoding.bart import bart_weights
 from scibrief.decoding.kernels import choose_kernels
-from scibrief.decoding.search import Search
 from scibrief.decoding.transformer import FastTransformer
 
 CPU = torch.device("cpu")
@@ -16,28 +14,6 @@ DEVICES = [
     "cpu",
     pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")),
 ]
-SEARCH = Search(beams=5, min_tokens=3, max_tokens=24, start_token=2, end_token=2, first_token=0)
-FAMILIES = {
-    "bart": (transformers.BartConfig, transformers.BartForConditionalGeneration),
-    "mbart": (transformers.MBartConfig, transformers.MBartForConditionalGeneration),
-    "pegasus": (transformers.PegasusConfig, transformers.PegasusForConditionalGeneration),
-}
-
-
-def model_that_ends(family="bart", seed=0, **overrides):
-    """Random weights, with the end token likely enough for hypotheses to finish at different steps."""
-    model = tiny_model(*FAMILIES[family], seed=seed, **overrides)
-    with torch.no_grad():
-        logits = model(
-            torch.randint(4, 260, (8, 40)), decoder_input_ids=torch.randint(4, 260, (8, 20))
-        ).logits
-        model.final_logits_bias[0, 2] += (logits.amax(2) - logits[:, :, 2]).quantile(0.1)
-    return model
-
-
-def random_sources(seed, count=7):
-    draw = random.Random(seed)
-    return [[0, *draw.choices(range(4, 260), k=draw.randint(1, 150)), 2] for _ in range(count)]
 
 
 def reference_tokens(model, source, search):
@@ -54,10 +30,6 @@ def reference_tokens(model, source, search):
         **(beam_options if search.beams > 1 else {}),
     ).tolist()
     return [sequence[1 : sequence.index(search.end_token, 1)] for sequence in sequences]
-
-
-def tokens_of(found):
-    return [[hypothesis.tokens for hypothesis in hypotheses] for hypotheses in found]
 
 
 @pytest.mark.parametrize("device", DEVICES)

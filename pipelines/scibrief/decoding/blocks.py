@@ -60,7 +60,7 @@ class PackedStack:
             for block in (layer.feed_forward for layer in stack.layers)
         ]
 
-    def embed(self, tokens: Tensor, places: Tensor | int, types: Tensor | None = None) -> Tensor:
+    def embed(self, tokens: Tensor, places: Tensor, types: Tensor | None = None) -> Tensor:
         x = torch.add(self.positions[places], self.tokens[tokens], alpha=self.token_scale)
         if types is not None:
             if self.token_types is None:

@@ -47,7 +47,7 @@ class FastEncoder:
         first = tokens = 0
         for end, source in enumerate(sources, start=1):
             tokens += len(source)
-            if end == len(sources) or (self.kernels.device.type == "cpu" and tokens >= _CPU_GROUP_TOKENS):
+            if end == len(sources) or (not self.kernels.static and tokens >= _CPU_GROUP_TOKENS):
                 yield range(first, end)
                 first, tokens = end, 0
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from scibrief.decoding.cache import Cache, TorchCache
+from scibrief.decoding.cache import Cache, StaticCache, TorchCache, padded_rows
 from scibrief.decoding.linear import FloatLinear, Int8Linear, Linear, PackedFloatLinear
 from scibrief.decoding.native import self_attention
 from scibrief.decoding.native.cache import NativeCache
@@ -27,6 +27,7 @@ class Kernels:
     device: torch.device
     make_linear: LinearFactory
     native_attention: bool = False
+    static: bool = False  # a GPU pays for each launch and little for padding, so there shapes stay the same
 
     @property
     def dtype(self) -> torch.dtype:
@@ -43,18 +44,21 @@ class Kernels:
         """`shape` is [articles, heads, capacity, head width]."""
         if self.native_attention and NativeCache.fits(shape):
             return NativeCache(shape)
-        return TorchCache(shape, self.dtype, self.device)
+        return (StaticCache if self.static else TorchCache)(shape, self.dtype, self.device)
 
     def attend_within(self, projected: torch.Tensor, lengths: Sequence[int], heads: int) -> torch.Tensor:
         """Self-attention in sequences laid end to end. `projected` is [tokens, queries + keys + values]."""
         if self.native_attention and self_attention.fits(projected, lengths, heads):
             return self_attention.attend_within(projected, lengths, heads)
-        attended = []
-        for part in projected[None].split(list(lengths), dim=1):
-            queries, keys, values = part.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-            by_head = scaled_dot_product_attention(queries, keys, values, scale=1.0)
-            attended.append(by_head[0].transpose(0, 1).flatten(1))
-        return torch.cat(attended)
+        if self.static:
+            rows, is_padding = padded_rows(lengths, self.device)
+            return _attend(projected[rows], heads, ~is_padding[:, None, None])[~is_padding]
+        return torch.cat([_attend(part[None], heads)[0] for part in projected.split(list(lengths))])
+
+
+def _attend(projected: torch.Tensor, heads: int, mask: torch.Tensor | None = None) -> torch.Tensor:
+    queries, keys, values = projected.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return scaled_dot_product_attention(queries, keys, values, mask, scale=1.0).transpose(1, 2).flatten(2)
 
 
 def choose_device(name: str) -> torch.device:
@@ -74,7 +78,7 @@ def choose_kernels(precision: str, device: torch.device, *, native: bool = True)
             raise UsageError("precision int8 is for CPUs; on a GPU use auto, bf16, fp16 or fp32")
         if precision == "auto":
             precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-        return Kernels(precision, device, FloatLinear)
+        return Kernels(precision, device, FloatLinear, static=True)
     if precision == "auto":
         has_avx2 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         precision = (

@@ -1,31 +1,15 @@
 """Batched beam search, for any model that can score the next token."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from scibrief.decoding.constraints import block_repeated_trigrams
+from scibrief.decoding.beams import Beams, Hypothesis, Search
+from scibrief.decoding.graphs import recorded
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Search:
-    """With `word_starts` left out, these give the tokens of transformers' `generate` with early stopping."""
-
-    beams: int
-    min_tokens: int  # before the end token
-    max_tokens: int  # with the end token, which is forced there
-    start_token: int
-    end_token: int
-    first_token: int | None = None  # forced after the start token, as BART's <s> is
-    length_penalty: float = 1.0  # a finished hypothesis scores log-probability / tokens ** length_penalty
-    block_trigrams: bool = True
-
-
-class Hypothesis(NamedTuple):
-    tokens: list[int]  # without the start and end tokens
-    score: float
+# Asking whether all are done makes the host wait for the device.
+_STEPS_BETWEEN_CHECKS = 4
 
 
 class Decoder(Protocol):
@@ -43,62 +27,62 @@ class Decoder(Protocol):
 def beam_search(
     decoder: Decoder, articles: int, search: Search, device: torch.device, word_starts: Tensor | None = None
 ) -> list[list[Hypothesis]]:
-    """The best hypotheses of each article, best first.
+    """The best hypotheses of each article, best first. An article that is done leaves the batch."""
+    beams, active = Beams(articles, search, device, word_starts), list(range(articles))
+    found: dict[int, list[Hypothesis]] = {}
 
-    `word_starts` [articles, vocabulary] limits trigram blocking to the tokens that begin a word.
-    """
-    beams = search.beams
-    finished: list[list[Hypothesis]] = [[] for _ in range(articles)]
-    active = list(range(articles))
-    # All beams start alike, so an article has only one until the first real choice.
-    history = torch.full((articles, 1, 1), search.start_token, device=device)
-    scores = torch.zeros(articles, 1, device=device)
+    def collect(rows: list[int]) -> None:
+        found.update(zip([active[row] for row in rows], beams.hypotheses(rows), strict=True))
 
-    def finish(row: int, tokens: Tensor, score: float, length: int) -> None:
-        finished[active[row]].append(Hypothesis(tokens[1:].tolist(), score / length**search.length_penalty))
-
-    for length in range(1, search.max_tokens):
-        log_probs = decoder.step(history[:, :, -1])
-        if length == 1 and search.first_token is not None:
-            history = torch.cat([history, torch.full_like(history, search.first_token)], dim=2)
-            continue
-        if length <= search.min_tokens:
-            log_probs[:, :, search.end_token] = -torch.inf
-        if search.block_trigrams:
-            block_repeated_trigrams(log_probs, history, word_starts)
-
-        # Twice the beams, so that enough go on even if every beam's best token is the end.
-        vocabulary = log_probs.shape[2]
-        scores, choices = log_probs.add_(scores[:, :, None]).flatten(1).topk(2 * beams)
-        parents, tokens = choices // vocabulary, choices % vocabulary
-        ends = tokens == search.end_token
-        for row, rank in ends[:, :beams].nonzero().tolist():
-            finish(row, history[row, parents[row, rank]], scores[row, rank].item(), length)
-        going_on = ends.to(torch.uint8).argsort(dim=1, stable=True)[:, :beams]
-        scores, parents, tokens = (ranked.gather(1, going_on) for ranked in (scores, parents, tokens))
-        history = torch.cat([history.take_along_dim(parents[:, :, None], 1), tokens[:, :, None]], dim=2)
-
-        rows = _close_gaps([len(finished[article]) < beams for article in active])
-        kept = torch.tensor(rows, dtype=torch.long, device=device) if len(rows) < len(active) else None
-        if kept is not None:
-            active = [active[row] for row in rows]
+    live = 1  # all beams start alike
+    for _ in range(_read_forced_start(decoder, beams, search, live)):
+        parents, kept = beams.advance(decoder.step(beams.last[:, :live])), None
+        live = search.beams
+        if any(done := beams.done.tolist()):
+            collect([row for row, is_done in enumerate(done) if is_done])
+            rows = _close_gaps(done)
+            kept, active = torch.tensor(rows, dtype=torch.long, device=device), [active[row] for row in rows]
+            beams.keep(kept)
             if not active:
                 break
-            scores, parents, history = scores[kept], parents[kept], history[kept]
-            word_starts = None if word_starts is None else word_starts[kept]
-        decoder.select(kept, parents)
-
-    for row in range(len(active)):
-        for tokens, score in zip(history[row], scores[row].tolist(), strict=True):
-            finish(row, tokens, score, search.max_tokens)
-    return [sorted(found, key=lambda hypothesis: -hypothesis.score)[:beams] for found in finished]
+        decoder.select(kept, parents if kept is None else parents[kept])
+    beams.end_all()
+    collect(list(range(len(active))))
+    return [found[article] for article in range(articles)]
 
 
-def _close_gaps(keep: list[bool]) -> list[int]:
+def static_beam_search(
+    decoder: Decoder, articles: int, search: Search, device: torch.device, word_starts: Tensor | None = None
+) -> list[list[Hypothesis]]:
+    """The same hypotheses, from steps of one shape, which a GPU replays as one graph.
+
+    `decoder` must keep all its state in tensors, and update them in place.
+    """
+    beams = Beams(articles, search, device, word_starts)
+    choices = _read_forced_start(decoder, beams, search, search.beams)
+    step = recorded(lambda: decoder.select(None, beams.advance(decoder.step(beams.last))), device)
+    for count in range(1, choices + 1):
+        step()
+        if count >= search.min_tokens and count % _STEPS_BETWEEN_CHECKS == 0 and beams.done.all():
+            break
+    beams.end_all()
+    return beams.hypotheses(list(range(articles)))
+
+
+def _read_forced_start(decoder: Decoder, beams: Beams, search: Search, live: int) -> int:
+    """Gives the number of tokens that are left to choose."""
+    if search.first_token is None or search.max_tokens == 1:
+        return search.max_tokens - 1
+    decoder.step(beams.last[:, :live])
+    beams.force(search.first_token)
+    return search.max_tokens - 2
+
+
+def _close_gaps(done: list[bool]) -> list[int]:
     """The rows to keep, with the last ones moved into the gaps: a decoder then copies only those."""
-    count = sum(keep)
-    movers = (row for row in range(count, len(keep)) if keep[row])
-    return [row if keep[row] else next(movers) for row in range(count)]
+    count = done.count(False)
+    movers = (row for row in range(count, len(done)) if not done[row])
+    return [next(movers) if done[row] else row for row in range(count)]
 
 
 def keep_rows(state: Tensor, articles: Tensor) -> Tensor:

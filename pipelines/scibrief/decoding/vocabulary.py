@@ -15,6 +15,9 @@ from scibrief.decoding.kernels import Kernels
 from scibrief.decoding.search import keep_rows
 from scibrief.decoding.weights import Dense
 
+# Vocabularies are ordered by frequency, so the lowest ids are the common tokens.
+COMMON_TOKENS = 6144
+
 
 class OutputLayer:
     def __init__(self, kernels: Kernels, vocabulary: Dense, common_tokens: int | None) -> None:

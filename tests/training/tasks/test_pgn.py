@@ -8,8 +8,9 @@ from tests.toy_words import SIZES, start_of, toy_articles
 from transformers import BertConfig, BertModel
 
 from scibrief import Article, load_summarizer
+from scibrief.decoding.beams import Search
 from scibrief.decoding.kernels import choose_kernels
-from scibrief.decoding.search import Search, beam_search
+from scibrief.decoding.search import beam_search
 from scibrief.errors import ScibriefError
 from scibrief.summarizers.bert import load_bert
 from scibrief.summarizers.recurrent.context import BertContext

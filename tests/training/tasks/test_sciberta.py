@@ -4,8 +4,8 @@ from tests.toy_training import ARTICLES, SCRATCH, batch_of, fit, make_task, save
 from transformers import BertConfig, BertForMaskedLM
 
 from scibrief import load_summarizer
+from scibrief.decoding.beams import Search
 from scibrief.decoding.kernels import choose_kernels
-from scibrief.decoding.search import Search
 from scibrief.decoding.transformer import FastTransformer
 from scibrief.errors import ScibriefError, UsageError
 from scibrief.training.task import Example

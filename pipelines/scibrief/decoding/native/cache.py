@@ -30,9 +30,13 @@ class NativeCache:
     def fits(shape: Sequence[int]) -> bool:
         return shape[3] % _TILE == 0
 
-    def fill(self, article: int, keys: Tensor, values: Tensor) -> None:
-        self._store(self.slots[article : article + 1], 0, keys, values)
-        self.lengths[article] = keys.shape[1]
+    def fill(self, first: int, lengths: Sequence[int], keys: Tensor, values: Tensor) -> None:
+        by_article = zip(
+            keys[None].split(list(lengths), 1), values[None].split(list(lengths), 1), strict=True
+        )
+        for article, entries in enumerate(by_article, start=first):
+            self._store(self.slots[article : article + 1], 0, *entries)
+        self.lengths[first : first + len(lengths)] = torch.tensor(lengths)
 
     def append(self, keys: Tensor, values: Tensor) -> None:
         self._store(self.slots, self.appended, keys, values)

@@ -10,7 +10,7 @@
 
 #include "simd.h"
 
-enum { BLOCK = 64, STEPS = BLOCK / 4, ROWS = 5, VECTORS = 2, L2_BUDGET = 200 * 1024 };
+enum { BLOCK = 64, STEPS = BLOCK / 4, ROWS = 5, VECTORS = 2, L2_BUDGET = 200 * 1024, FETCHING_TILES = 8 };
 
 // With rounding (at most 2.83), a lane's norm stays under 163, and 163 * 200 < 2^15.
 // 200 is the weights' limit, in linear.py.

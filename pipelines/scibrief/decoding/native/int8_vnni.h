@@ -6,7 +6,8 @@
 
 #include "simd.h"
 
-enum { BLOCK = 64, STEPS = BLOCK / 4, ROWS = 5, VECTORS = 4, L2_BUDGET = 450 * 1024 };
+// A tile's 12 integer dots and 12 float sums all fit in registers. A larger tile spills, and is a fifth slower.
+enum { BLOCK = 64, STEPS = BLOCK / 4, ROWS = 6, VECTORS = 2, L2_BUDGET = 450 * 1024, FETCHING_TILES = 4 };
 
 // One block of quantized inputs, for ROWS rows.
 typedef struct {
@@ -32,10 +33,12 @@ static inline void quantize(const float *inputs, Block *block, int row) {
     block->scales[row] = scale;
 }
 
-// sums = the rows of `blocks` times one panel of weights.
+// out = the rows of `blocks` times one panel of weights.
 static inline void multiply(const Block *blocks, int count, const uint8_t *weights, const char *upcoming,
-                            Floats sums[ROWS][VECTORS]) {
-    memset(sums, 0, sizeof(Floats) * ROWS * VECTORS);
+                            Floats out[ROWS][VECTORS]) {
+    Floats sums[ROWS][VECTORS];
+    UNROLL for (int row = 0; row < ROWS; row++)
+        UNROLL for (int v = 0; v < VECTORS; v++) sums[row][v] = splat(0);
     for (const Block *block = blocks; block < blocks + count; block++) {
         __m512i dots[ROWS][VECTORS];
         UNROLL for (int row = 0; row < ROWS; row++)
@@ -54,6 +57,7 @@ static inline void multiply(const Block *blocks, int count, const uint8_t *weigh
         UNROLL for (int row = 0; row < ROWS; row++)
             UNROLL for (int v = 0; v < VECTORS; v++)
                 sums[row][v] += _mm512_cvtepi32_ps(dots[row][v]) * block->scales[row];
-        __asm__("" : : "r"(sums) : "memory");  // the sums stay in memory, and the registers with the dots
     }
+    UNROLL for (int row = 0; row < ROWS; row++)
+        UNROLL for (int v = 0; v < VECTORS; v++) out[row][v] = sums[row][v];
 }

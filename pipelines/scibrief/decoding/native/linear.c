@@ -44,8 +44,9 @@ int linear(const float *x, const uint8_t *weights, const float *weight_scales, c
         for (int64_t column = 0; column < outputs; column += COLUMNS) {
             const uint8_t *panel = weights + column * inputs;
             for (int64_t tile = 0; tile * ROWS < height; tile++) {
-                // Each of the first eight tiles fetches an eighth of the next panel.
-                const char *upcoming = (const char *)panel + panel_bytes + smaller(tile, 7) * panel_bytes / 8;
+                // Each of the first tiles fetches a part of the next panel.
+                const char *upcoming =
+                    (const char *)panel + panel_bytes + smaller(tile, FETCHING_TILES - 1) * panel_bytes / FETCHING_TILES;
                 int64_t at = (first + tile * ROWS) * outputs + column;
                 int64_t filled = smaller(ROWS, height - tile * ROWS);
                 for (int row = 0; row < filled; row++)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from scibrief.decoding.search import Search, beam_search
+from scibrief.decoding.beams import Search
+from scibrief.decoding.search import beam_search
 from scibrief.summarizers.recurrent.context import Context
 from scibrief.summarizers.recurrent.layers import padded
 from scibrief.summarizers.recurrent.pointer import Memory, PointerGenerator, State, word_probabilities
@@ -60,8 +61,7 @@ class Writer:
         encoded = self._network.encode(ids.to(self._device), self._context(texts) if self._context else None)
         found = beam_search(_Decoder(self._network, *encoded), len(sources), search, self._device)
         return [
-            # A beam that had nothing left to say went on with an impossible word.
-            [Written(source.write(own.words(tokens)), score) for tokens, score in best if score > -torch.inf]
+            [Written(source.write(own.words(tokens)), score) for tokens, score in best]
             for source, own, best in zip(sources, extensions, found, strict=True)
         ]
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from scibrief.decoding.beams import Search
 from scibrief.decoding.kernels import choose_device, choose_kernels
-from scibrief.decoding.search import Search
 from scibrief.decoding.transformer import FastTransformer
+from scibrief.decoding.vocabulary import COMMON_TOKENS
 from scibrief.decoding.weights import TransformerWeights
 from scibrief.records import Article
 from scibrief.summarizers.folder import Manifest
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.seq2seq.lexicon import COMMON_TOKENS, Lexicon
+from scibrief.summarizers.seq2seq.lexicon import Lexicon
 from scibrief.summarizers.seq2seq.neural import NeuralMethod, token_limits
 
 _BATCH_SIZES = {"cpu": 32, "cuda": 128}

@@ -11,9 +11,6 @@ from scibrief.decoding.keywords import Keyword
 from scibrief.records import Article
 from scibrief.text.words import FUNCTION_WORDS, cased_words, content_stems, stem
 
-# Vocabularies are ordered by frequency, so the lowest ids are the common tokens.
-COMMON_TOKENS = 6144
-
 _SPACE_MARKS = "Ġ▁"  # byte-level BPE's and SentencePiece's
 _WORDPIECE_MARK = "##"
 _WORD = re.compile(r"[^\W\d_][\w-]{2,40}")
