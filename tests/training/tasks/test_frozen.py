@@ -4,6 +4,7 @@ from tests.toy_training import SCRATCH, batch_of, make_task
 from torch import nn
 
 from scibrief.training.tasks.frozen import FrozenLinear
+from scibrief.training.tasks.packing import Packing, attend, attend_row_by_row
 
 
 def relative_error(actual, expected):
@@ -49,3 +50,13 @@ def test_a_step_with_an_int8_base_goes_the_way_of_the_exact_one(kind, tiny_bart)
 
     assert relative_error(loss, exact_loss) < 0.01
     assert torch.cosine_similarity(gradient, exact_gradient, dim=0) > 0.98
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_row_by_row_is_the_padded_attention(causal):
+    torch.manual_seed(0)
+    queries = Packing(torch.arange(7) < torch.tensor([[7], [1], [4]]))
+    keys = queries if causal else Packing(torch.arange(9) < torch.tensor([[2], [9], [5]]))
+    inputs = [torch.randn(len(packing.places), 32) for packing in (queries, keys, keys)]
+    found, expected = (way(*inputs, 2, queries, keys, causal) for way in (attend_row_by_row, attend))
+    assert torch.allclose(found, expected, atol=1e-5)

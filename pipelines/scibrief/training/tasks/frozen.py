@@ -26,9 +26,17 @@ class FrozenLinear(nn.Module):
         return self.multiply(rows).unflatten(0, states.shape[:-1])
 
     def multiply(self, rows: Tensor) -> Tensor:
-        if self.int8 and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
+        if self._takes_int8(rows):
             return _Int8Product.apply(rows, self)
         return F.linear(rows, self.weight, self.bias)
+
+    def suits_bf16(self, rows: Tensor) -> bool:
+        """Beside int8, the products around this one lose nothing by bf16, where the processor has it."""
+        return self._takes_int8(rows) and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+    def _takes_int8(self, rows: Tensor) -> bool:
+        is_fp32 = rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+        return self.int8 and rows.is_cpu and is_fp32
 
     def packed(self, direction: str) -> Linear:
         """Packed at first use: the layers below the lowest adapter never go backward."""

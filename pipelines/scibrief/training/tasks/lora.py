@@ -34,6 +34,9 @@ class LoraLinear(FrozenLinear):
 
     def multiply(self, rows: Tensor) -> Tensor:
         output = super().multiply(rows)
+        if self.suits_bf16(rows):
+            down = F.linear(rows.bfloat16(), self.lora_A.bfloat16())
+            return output.add_(F.linear(down, (self.scale * self.lora_B).bfloat16()))
         # The cast is for autocast, which leaves in-place operations alone.
         return output.addmm_(F.linear(rows, self.lora_A), self.lora_B.t().to(output.dtype), alpha=self.scale)
 

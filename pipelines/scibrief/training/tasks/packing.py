@@ -4,6 +4,7 @@ Linear layers, norms and the loss, which are nearly all of the work, see only th
 needs rows, so its inputs are padded just before it and its output is packed again.
 """
 
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -22,6 +23,10 @@ class Packing:
         # A padding slot repeats the token before it. Attention masks it out.
         self._token_of_slot = is_token.flatten().cumsum(0) - 1
         self.places = self._slot_of_token % is_token.shape[1]  # [tokens]
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return self.is_token.sum(1).tolist()
 
     def pack(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self._slot_of_token)
@@ -47,6 +52,23 @@ def attend(
         is_causal=causal,
     )
     return queries.pack(mixed.transpose(1, 2)).flatten(1)
+
+
+def attend_row_by_row(
+    query: Tensor, key: Tensor, value: Tensor, heads: int, queries: Packing, keys: Packing, causal: bool
+) -> Tensor:
+    """`attend`, without padding. On a CPU in bf16, these plain products take half the fused kernel's time."""
+
+    def rows(states: Tensor, packing: Packing) -> list[Tensor]:
+        return [row.transpose(0, 1) for row in states.unflatten(1, (heads, -1)).split(packing.lengths)]
+
+    query, mixed = query * (query.shape[1] // heads) ** -0.5, []
+    for own, their_keys, values in zip(rows(query, queries), rows(key, keys), rows(value, keys), strict=True):
+        scores = own @ their_keys.mT  # [heads, queries, keys]
+        if causal:
+            scores += scores.new_full(scores.shape[1:], -torch.inf).triu(1)
+        mixed.append((scores.softmax(2) @ values).transpose(0, 1))
+    return torch.cat(mixed).flatten(1)
 
 
 def decoder_inputs(labels: Tensor, start_token: int) -> Tensor:

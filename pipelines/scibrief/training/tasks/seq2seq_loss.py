@@ -6,7 +6,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from scibrief.training.tasks.packing import IGNORED_LABEL, Packing, attend, decoder_inputs, summed_loss
+from scibrief.training.tasks.frozen import FrozenLinear
+from scibrief.training.tasks.packing import (
+    IGNORED_LABEL,
+    Packing,
+    attend,
+    attend_row_by_row,
+    decoder_inputs,
+    summed_loss,
+)
+
+_LOGIT_ROWS = 96
 
 
 class PaddedLoss(nn.Module):
@@ -51,8 +61,16 @@ class PackedBartLoss(nn.Module):
             mixed = _attention(layer.encoder_attn, states, memory, target, source, causal=False)
             states = self._feed_forward(layer, layer.encoder_attn_layer_norm(states + self._drop(mixed)))
 
-        logits = self.network.lm_head(states) + self.network.final_logits_bias
-        return summed_loss(logits, target.pack(labels), self.label_smoothing)
+        return self._loss(states, target.pack(labels))
+
+    def _loss(self, states: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        head, bias = self.network.lm_head, self.network.final_logits_bias
+        # Logits of one modest size reuse freed memory. A trained head would pay a gradient for each part.
+        size = _LOGIT_ROWS if states.is_cpu and not head.weight.requires_grad else len(states)
+        parts = zip(states.split(size), labels.split(size), strict=True)
+        sums = [summed_loss(head(part).add_(bias), wanted, self.label_smoothing) for part, wanted in parts]
+        losses, correct = zip(*sums, strict=True)
+        return torch.stack(losses).sum(), torch.stack(correct).sum()
 
     def _embed(self, stack: Any, token_ids: Tensor, packing: Packing) -> Tensor:
         positions = stack.embed_positions(token_ids, position_ids=packing.places)[0]
@@ -74,7 +92,12 @@ def _attention(
     block: Any, states: Tensor, context: Tensor, queries: Packing, keys: Packing, causal: bool
 ) -> Tensor:
     query, key, value = block.q_proj(states), block.k_proj(context), block.v_proj(context)
-    return block.out_proj(attend(query, key, value, block.num_heads, queries, keys, causal))
+    layout = (block.num_heads, queries, keys, causal)
+    if isinstance(block.q_proj, FrozenLinear) and block.q_proj.suits_bf16(states):
+        return block.out_proj(
+            attend_row_by_row(query.bfloat16(), key.bfloat16(), value.bfloat16(), *layout).float()
+        )
+    return block.out_proj(attend(query, key, value, *layout))
 
 
 def set_dropout(network: nn.Module, rate: float) -> None:
