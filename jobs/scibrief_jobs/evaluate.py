@@ -7,16 +7,15 @@ import typer
 
 from scibrief.errors import ScibriefError, UsageError
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
+from scibrief_jobs.ray_options import Address, Workers
 from scibrief_jobs.summary_options import (
     DEFAULTS,
-    Address,
     Beams,
     Guard,
     Precision,
     Sentences,
     Switch,
     Words,
-    Workers,
     summary_settings,
 )
 

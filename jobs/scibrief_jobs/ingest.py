@@ -9,7 +9,7 @@ import typer
 from scibrief.formats.ingested.splits import SplitSettings
 from scibrief_jobs import failures
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
-from scibrief_jobs.summary_options import Address
+from scibrief_jobs.ray_options import Address
 
 if TYPE_CHECKING:
     from scibrief.formats.ingested.manifest import Manifest

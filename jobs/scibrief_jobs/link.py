@@ -7,7 +7,7 @@ import typer
 
 from scibrief_jobs import failures
 from scibrief_jobs.options import Encoding, read_options
-from scibrief_jobs.summary_options import Address, Workers
+from scibrief_jobs.ray_options import Address, Workers
 
 if TYPE_CHECKING:
     from scibrief.stages.link.job import Outcome

@@ -7,7 +7,7 @@ import typer
 
 from scibrief.errors import ScibriefError
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
-from scibrief_jobs.summary_options import Address
+from scibrief_jobs.ray_options import Address
 from scibrief_jobs.terminal import format_table
 
 log = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ import typer
 from scibrief_jobs import failures
 from scibrief_jobs import summary_options as summary
 from scibrief_jobs.options import Columns, Delimiter, Encoding, Format, Inputs, read_options
+from scibrief_jobs.ray_options import Address, Workers
 
 if TYPE_CHECKING:
     from scibrief.stages.summarize.report import Report
@@ -48,8 +49,8 @@ def summarize(
     columns: Columns = None,
     encoding: Encoding = None,
     delimiter: Delimiter = None,
-    workers: summary.Workers = None,
-    address: summary.Address = None,
+    workers: Workers = None,
+    address: Address = None,
 ) -> None:
     """Write a blurb for every article. After an interruption, the same command finishes what is missing."""
     settings = summary.summary_settings(words, sentences, beams, guard, precision)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scibrief_jobs.failures import interruptible
-from scibrief_jobs.summary_options import Address
+from scibrief_jobs.ray_options import Address
 
 _TITLES = {"cross_validation": "Cross-validation", "test": "Test papers"}
 

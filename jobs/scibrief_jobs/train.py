@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scibrief.errors import ScibriefError
-from scibrief_jobs.summary_options import Address
+from scibrief_jobs.ray_options import Address
 
 
 def train(

@@ -1,7 +1,7 @@
 import pytest
 
+from scibrief.model_info import ModelInfo
 from scibrief.stages.resources import plan_pool
-from scibrief.summarizers.registry import ModelInfo
 
 GB = 2**30
 NEURAL = ModelInfo("neural", "v", neural=True, memory_bytes=2 * GB)

@@ -16,7 +16,7 @@ from scibrief.linkage.folder import MANIFEST_NAME, LinkerManifest, read_files, r
 from scibrief.linkage.method import Method
 from scibrief.linkage.neural.sources import encoder_memory_bytes, resolve_cross_encoder, resolve_encoders
 from scibrief.linkage.ranker.settings import Encoder, RankerSettings
-from scibrief.summarizers.registry import ModelInfo
+from scibrief.model_info import ModelInfo
 from scibrief.summarizers.sources import ModelSource
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"

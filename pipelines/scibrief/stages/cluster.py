@@ -5,21 +5,21 @@ import os
 import secrets
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
 
 import psutil
 import ray
-import ray.data  # sets up its loggers on import, which must happen before they are diverted
+import ray.data
 from ray._private import ray_constants
-from ray._private import worker as ray_worker
 from ray._private.utils import get_num_cpus
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from scibrief.allocator import KEEP_FREED_MEMORY
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.stages.ray_logs import ray_logs_to
+from scibrief.stages.temporary import environment, replaced
 
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 _START_TRIES = 3
@@ -57,7 +57,7 @@ def ray_session(address: str | None = None, *, log_file: Path, num_cpus: int | N
         return
     address = cluster_address(address)
     with ExitStack() as stack:
-        stack.enter_context(_chatter_to(log_file))
+        stack.enter_context(ray_logs_to(log_file))
         if address is None:
             home = stack.enter_context(_isolation())
         # Waiting matters: the private home must outlive every process that might look into it.
@@ -133,9 +133,9 @@ def _isolation() -> Iterator[Path]:
         tempfile.TemporaryDirectory(prefix="scibrief-ray-", ignore_cleanup_errors=True) as home,
         environment(variables),
         # This process read the variable when it imported Ray, so only its children would see the change.
-        _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Under `uv run`, Ray would copy the working directory and rebuild the environment for workers.
-        _replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
     ):
         Path(home, "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
         forget_token()
@@ -149,71 +149,3 @@ def usable_cpus() -> int:
     """Ray's own count heeds a container's quota, but not `taskset` or Slurm."""
     count = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
     return min(count, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else count
-
-
-@contextmanager
-def _chatter_to(log_file: Path) -> Iterator[None]:
-    """Divert Ray's loggers, and what it relays from workers and the raylet, from the terminal."""
-    log_file.parent.mkdir(parents=True, exist_ok=True)
-    print_relayed = ray_worker.print_worker_logs
-    with ExitStack() as stack:
-        log = stack.enter_context(log_file.open("a", buffering=1, encoding="utf-8", errors="replace"))
-
-        def relay(data: dict[str, Any], _terminal: Any, ignore_prefix: bool = False) -> None:
-            # This actor of Ray Train complains every second that there is no dashboard.
-            if data.get("actor_name") != "PlacementGroupCleaner":
-                print_relayed(data, log, ignore_prefix)
-
-        stack.enter_context(_replaced(ray_worker, "print_worker_logs", relay))
-        to_file = logging.StreamHandler(log)
-        to_file.setLevel(logging.INFO)
-        for logger in map(logging.getLogger, ["ray", "ray.data", "ray.train", "ray.tune", "py.warnings"]):
-            kept = [handler for handler in logger.handlers if not isinstance(handler, logging.StreamHandler)]
-            stack.enter_context(_replaced(logger, "handlers", [*kept, to_file]))
-            stack.enter_context(_replaced(logger, "propagate", False))
-        logging.captureWarnings(True)
-        stack.callback(logging.captureWarnings, False)
-        if sys.stderr is sys.__stderr__:
-            stack.enter_context(_native_stderr_to(log))
-        yield
-
-
-@contextmanager
-def _native_stderr_to(log: TextIO) -> Iterator[None]:
-    """Ray's C++ core writes to descriptor 2 itself. That goes to the log, and `sys.stderr` stays put."""
-    sys.stderr.flush()
-    with (
-        os.fdopen(
-            os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
-        ) as terminal,
-        redirect_stderr(terminal),
-    ):
-        os.dup2(log.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(terminal.fileno(), 2)
-
-
-@contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
-
-
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value

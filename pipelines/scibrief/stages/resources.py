@@ -9,9 +9,11 @@ from typing import Any
 import ray
 from ray.data import ActorPoolStrategy
 
+from scibrief.errors import ScibriefError
+from scibrief.model_info import ModelInfo
 from scibrief.summarizers.base import Summarizer
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.registry import ModelInfo, load_summarizer
+from scibrief.summarizers.registry import load_summarizer
 
 _MAX_THREADS = 8  # decoding gains next to nothing from more
 _MEMORY_SHARE = 0.85  # the rest is for the driver, Ray's own processes and its object store
@@ -85,11 +87,25 @@ def _widest(threads: int, workers: int, cpus: Sequence[int]) -> int:
     return 1
 
 
-def load_in_worker(model: ModelInfo, settings: SummarySettings, pool: Pool) -> Summarizer:
-    """Load the model in one of the pool's actors, held to that actor's threads and device."""
-    if model.neural:
+def enter_worker(pool: Pool, neural: bool) -> str:
+    """Hold one of the pool's actors to its threads, and give its device."""
+    if neural:
         os.environ["RAYON_NUM_THREADS"] = str(pool.threads)  # the tokenizer's
         import torch
 
         torch.set_num_threads(pool.threads)
-    return load_summarizer(model.name, device="cuda" if pool.gpus else "cpu", **settings.model_dump())
+    return "cuda" if pool.gpus else "cpu"
+
+
+def require_same_version(model: ModelInfo, loaded_version: str) -> None:
+    if loaded_version != model.version:
+        raise ScibriefError(
+            f"{model.name!r} has version {loaded_version} on a worker, and {model.version} on the driver: "
+            "every node needs the same weights and the same scibrief"
+        )
+
+
+def load_in_worker(model: ModelInfo, settings: SummarySettings, pool: Pool) -> Summarizer:
+    summarizer = load_summarizer(model.name, device=enter_worker(pool, model.neural), **settings.model_dump())
+    require_same_version(model, summarizer.version)
+    return summarizer

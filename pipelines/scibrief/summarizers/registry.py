@@ -3,11 +3,11 @@
 import importlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from scibrief.identity import stable_hash
+from scibrief.model_info import ModelInfo
 from scibrief.summarizers.base import Summarizer
 from scibrief.summarizers.lead import Lead
 from scibrief.summarizers.method import Method, SummarySettings
@@ -25,16 +25,6 @@ _TEXTRANK_WITH_FILE = "textrank:"
 
 _PYTHON_BYTES = 2**28
 _TORCH_AND_CACHES_BYTES = 2**30
-
-
-@dataclass(frozen=True, slots=True)
-class ModelInfo:
-    """What is known of a model without loading its weights."""
-
-    name: str
-    version: str  # a hash of the weights and the settings
-    neural: bool
-    memory_bytes: int  # the peak of one process that runs it
 
 
 class _Found(NamedTuple):

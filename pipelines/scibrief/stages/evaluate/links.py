@@ -13,13 +13,13 @@ from scibrief.linkage.registry import describe_linker, trained_on
 from scibrief.metrics.links.html import render_evaluation
 from scibrief.metrics.links.report import FORMAT_VERSION, Report, Run, build_report, citance_rows
 from scibrief.metrics.links.scoring import Answers, Rule
+from scibrief.model_info import ModelInfo
 from scibrief.records import Link, Paper
 from scibrief.stages.cluster import ray_session
 from scibrief.stages.evaluate.output import ReportFolder
 from scibrief.stages.link.tasks import PAPERS_A_PAGE, Extras, link_missing, results, stage_papers
 from scibrief.stages.resumable.journal import Journal
 from scibrief.stages.sharing import warn_of_local_paths
-from scibrief.summarizers.registry import ModelInfo
 
 _LINKS = TypeAdapter(list[Link])
 

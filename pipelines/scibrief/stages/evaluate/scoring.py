@@ -12,6 +12,7 @@ import pyarrow as pa
 from scibrief.formats.tables import records_to_table, table_to_records
 from scibrief.metrics.blurbs.report import Run, Speed
 from scibrief.metrics.blurbs.scoring import YARDSTICKS, ArticleScorer, Outcome, failure
+from scibrief.model_info import ModelInfo
 from scibrief.records import Article
 from scibrief.stages.progress import Progress
 from scibrief.stages.resources import Pool, load_in_worker, plan_pool
@@ -19,7 +20,7 @@ from scibrief.stages.resumable.journal import ORDER, PAGE_ROWS, Journal
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.resumable.workers import Work, run_missing
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.registry import ModelInfo, describe_model
+from scibrief.summarizers.registry import describe_model
 
 _WORKER_DIED = failure("worker_died", "the worker process died on this article, twice")
 

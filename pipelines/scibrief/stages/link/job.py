@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from scibrief.errors import ScibriefError, UsageError
+from scibrief.errors import ScibriefError
 from scibrief.formats.fulltext.reading import may_hold_full_texts
 from scibrief.formats.inputs import ReadOptions, expand_inputs
 from scibrief.formats.papers.source import PaperFiles, require_papers
@@ -21,9 +21,10 @@ from scibrief.stages.link.citations import COUNTS, cited_papers, require_full_te
 from scibrief.stages.link.output import LinkOutput
 from scibrief.stages.link.pages import PageFolder
 from scibrief.stages.link.tasks import Extras, Staged, link_missing, linked_papers, results, stage_papers
-from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
+from scibrief.stages.resumable.fingerprint import fingerprint
 from scibrief.stages.resumable.lock import exclusive
 from scibrief.stages.resumable.output import Row
+from scibrief.stages.resumable.rerun import finished_report, interrupted_work, refuse_foreign_folder
 from scibrief.stages.sharing import warn_of_local_paths
 
 FORMAT_VERSION = 1  # of the report
@@ -113,34 +114,15 @@ class _Run:
         return Outcome(report, str(self.output.report), digest_file, already_finished=finished is not None)
 
     def _interrupted(self) -> Staged | None:
-        plan = self.journal.read_plan()
-        difference = plan and first_difference(plan["job"], self.fingerprint)
-        if difference and not self.job.overwrite:
-            raise UsageError(
-                f"{self.output} is half-finished by another job: {difference}. "
-                "Run that job again to finish it, or start afresh with --overwrite"
-            )
-        return Staged(**plan["staged"]) if plan and not difference else None
+        staged = interrupted_work(self.output, self.fingerprint, self.job.overwrite)
+        return None if staged is None else Staged(**staged)
 
     def _finished(self) -> LinkReport | None:
-        """The report if this job is done already. Refuses if a new run would replace something unasked."""
         if self.job.overwrite:
             return None
-        if self.output.is_foreign_folder():
-            raise UsageError(
-                f"{self.output} holds other files: name an empty folder, or add --overwrite to join them"
-            )
-        if not (sizes := self._sizes()):
-            return None
-        if (self.earlier.get("job"), self.earlier.get("files")) == (stable_hash(self.fingerprint), sizes):
-            try:
-                return LinkReport.model_validate(self.earlier)
-            except ValidationError:
-                raise ScibriefError(f"{self.output.report} is damaged: run again with --overwrite") from None
-        raise UsageError(
-            f"{self.output if self.output.files() else self.output.digests} exists, and is not the result "
-            "of this input and these settings: add --overwrite to replace it"
-        )
+        refuse_foreign_folder(self.output)
+        remedy = "add --overwrite to replace it"
+        return finished_report(self.output, self.fingerprint, self._sizes(), self.earlier, LinkReport, remedy)
 
     def _sizes(self) -> dict[str, int]:
         digests = self.output.digests

@@ -1,7 +1,6 @@
 """Papers into a journal, through a pool of linkers, and out again. A task is a paper."""
 
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -14,12 +13,12 @@ from pydantic import TypeAdapter
 from scibrief.errors import ScibriefError
 from scibrief.formats.papers.fields import BrokenPaper
 from scibrief.linkage.registry import load_linker
+from scibrief.model_info import ModelInfo
 from scibrief.records import BrokenRecord, Digest, Link, Paper
 from scibrief.stages.progress import Progress
-from scibrief.stages.resources import Pool, plan_pool
+from scibrief.stages.resources import Pool, enter_worker, plan_pool, require_same_version
 from scibrief.stages.resumable.journal import ORDER, Journal
 from scibrief.stages.resumable.workers import Work, run_missing
-from scibrief.summarizers.registry import ModelInfo
 
 PAPERS_A_PAGE = 32
 
@@ -106,26 +105,13 @@ def linked_papers(journal: Journal, staged: Staged) -> Iterator[tuple[Paper, dic
             yield _PAPER.validate_python(json.loads(task["content"])), result
 
 
-def limit_threads(threads: int, neural: bool) -> None:
-    if neural:
-        os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's
-        import torch
-
-        torch.set_num_threads(threads)
-
-
 class LinkWork:
     """What one actor does with a batch of papers."""
 
     def __init__(self, info: ModelInfo, extras: Extras, pool: Pool) -> None:
-        limit_threads(pool.threads, info.neural)
-        self._linker = load_linker(info.name, device="cuda" if pool.gpus else "cpu")
+        self._linker = load_linker(info.name, device=enter_worker(pool, info.neural))
         self._extras = extras
-        if self._linker.version != info.version:
-            raise ScibriefError(
-                f"linker {info.name!r} has version {self._linker.version} on a worker, and "
-                f"{info.version} on the driver: every node needs the same files and the same scibrief"
-            )
+        require_same_version(info, self._linker.version)
 
     def process(self, tasks: pa.Table) -> pa.Table:
         return _table(tasks, [self._result(record) for record in task_records(tasks)])

@@ -8,17 +8,16 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import chain
 
-from pydantic import ValidationError
-
-from scibrief.errors import ScibriefError, UsageError
+from scibrief.errors import ScibriefError
 from scibrief.formats.inputs import ReadOptions, expand_inputs, require_readable
 from scibrief.identity import stable_hash
 from scibrief.stages.cluster import cluster_address, ray_session
 from scibrief.stages.progress import Progress
 from scibrief.stages.reading import read_revisions, worth_reading_in_parallel
 from scibrief.stages.resources import plan_pool
-from scibrief.stages.resumable.fingerprint import fingerprint, first_difference
+from scibrief.stages.resumable.fingerprint import fingerprint
 from scibrief.stages.resumable.lock import exclusive
+from scibrief.stages.resumable.rerun import finished_report, interrupted_work, refuse_foreign_folder
 from scibrief.stages.resumable.workers import run_missing
 from scibrief.stages.sharing import warn_of_local_paths
 from scibrief.stages.summarize.earlier import EarlierBlurbs
@@ -83,7 +82,7 @@ class _Run:
         self.output.make_folder()
         with exclusive(self.output.lock, str(self.output)):
             edits = Edits(self.output.edits.read())  # now, so that damage shows before hours of decoding
-            staged = self._unfinished()
+            staged = self._interrupted()
             if staged is None and (report := self._finished()):
                 return Outcome(report, str(self.output.report), already_finished=True)
             with self._timed("start_up"), self.ray:
@@ -93,43 +92,19 @@ class _Run:
             self.journal.discard()
         return Outcome(report, str(self.output.report), already_finished=False)
 
-    def _unfinished(self) -> Staged | None:
-        """The staged work of an interrupted run of this same job."""
-        if (plan := self.journal.read_plan()) is None:
-            return None
-        if (difference := first_difference(plan["job"], self.fingerprint)) is None:
-            return Staged(**plan["staged"])
-        if self.job.overwrite:
-            return None
-        raise UsageError(
-            f"{self.output} is half-finished by another job: {difference}. "
-            f"Run that job again to finish it, or delete {self.journal.folder} to abandon it"
-            + ("" if self.job.update else ", or start afresh with --overwrite")
-        )
+    def _interrupted(self) -> Staged | None:
+        staged = interrupted_work(self.output, self.fingerprint, self.job.overwrite, self.job.update)
+        return None if staged is None else Staged(**staged)
 
     def _finished(self) -> Report | None:
-        """The report if this job is done already. Refuses if a new run would replace something unasked."""
         document = self.output.report.read_document(FORMAT_VERSION)
         if self.job.overwrite:
             return None
-        if self.output.is_foreign_folder():
-            raise UsageError(
-                f"{self.output} holds other files: name an empty folder, or add --overwrite to join them"
-            )
-        if self.job.update or not (sizes := self.output.sizes()):
+        refuse_foreign_folder(self.output)
+        if self.job.update:
             return None
-        if document and (document.get("job"), document.get("files")) == (
-            stable_hash(self.fingerprint),
-            sizes,
-        ):
-            try:
-                return Report.model_validate(document)
-            except ValidationError:
-                raise ScibriefError(f"{self.output.report} is damaged: run again with --update") from None
-        raise UsageError(
-            f"{self.output} exists, and is not the result of this input and these settings: "
-            "add --update to decode only what is new, changed or failed, or --overwrite to replace it"
-        )
+        remedy = "add --update to decode only what is new, changed or failed, or --overwrite to replace it"
+        return finished_report(self.output, self.fingerprint, self.output.sizes(), document, Report, remedy)
 
     def _stage(self) -> Staged:
         self.journal.discard()

@@ -51,10 +51,6 @@ class Report(BaseModel):
     batches_by_worker: list[int]
     seconds: Seconds
 
-    @property
-    def failed_share(self) -> float:
-        return self.statuses["failed"] / max(self.records, 1)
-
 
 class Tally:
     """Counts the rows on their way to the output."""

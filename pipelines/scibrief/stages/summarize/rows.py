@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from scibrief.identity import input_hash
+from scibrief.model_info import ModelInfo
 from scibrief.records import Article, Blurb, BrokenRecord
 from scibrief.stages.resumable.journal import ORDER
-from scibrief.summarizers.registry import ModelInfo
 
 Row = dict[str, Any]
 

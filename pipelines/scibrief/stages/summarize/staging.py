@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 import pyarrow as pa
 
 from scibrief.formats.tables import records_to_table
+from scibrief.model_info import ModelInfo
 from scibrief.records import Article, BrokenRecord
 from scibrief.stages.resumable.journal import ORDER, PAGE_ROWS, Journal, Pages
 from scibrief.stages.summarize.earlier import EarlierBlurbs
 from scibrief.stages.summarize.rows import Row, failed_blurb, journal_table
-from scibrief.summarizers.registry import ModelInfo
 
 _Item = TypeVar("_Item")
 

@@ -5,25 +5,19 @@ from typing import cast
 
 import pyarrow as pa
 
-from scibrief.errors import ScibriefError
 from scibrief.formats.tables import table_to_records
+from scibrief.model_info import ModelInfo
 from scibrief.records import Article, Blurb
 from scibrief.stages.resources import Pool, load_in_worker
 from scibrief.stages.resumable.journal import ORDER
 from scibrief.stages.summarize.rows import failed_blurb, journal_table
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.registry import ModelInfo
 
 
 class SummarizeWork:
     def __init__(self, model: ModelInfo, settings: SummarySettings, pool: Pool) -> None:
         self._model = model
         self._summarizer = load_in_worker(model, settings, pool)
-        if self._summarizer.version != model.version:
-            raise ScibriefError(
-                f"model {model.name!r} has version {self._summarizer.version} on a worker, and "
-                f"{model.version} on the driver: every node needs the same weights and the same scibrief"
-            )
 
     def process(self, tasks: pa.Table) -> pa.Table:
         return _results(tasks, self._summarizer.summarize(cast(list[Article], table_to_records(tasks))))

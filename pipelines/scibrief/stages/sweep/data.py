@@ -15,19 +15,18 @@ from scibrief.linkage.document import Document
 from scibrief.linkage.pairs import Featurizer, Pairs, pairs_of_paper
 from scibrief.linkage.tuning.config import PaperSet, SweepConfig
 from scibrief.linkage.tuning.labelled import LabelledPapers
+from scibrief.model_info import ModelInfo
 from scibrief.records import Paper
 from scibrief.stages.link.tasks import (
     PAPERS_A_PAGE,
     Staged,
-    limit_threads,
     run_papers,
     stage_papers,
     task_records,
 )
-from scibrief.stages.resources import Pool
+from scibrief.stages.resources import Pool, enter_worker
 from scibrief.stages.resumable.journal import ORDER, Journal
 from scibrief.stages.resumable.location import Location
-from scibrief.summarizers.registry import ModelInfo
 from scibrief.training.config_file import locate_input
 
 log = logging.getLogger(__name__)
@@ -91,8 +90,7 @@ def compute_pairs(
 
 class _FeatureWork:
     def __init__(self, load: Callable[[str], Featurizer], neural: bool, pool: Pool) -> None:
-        limit_threads(pool.threads, neural)
-        self._featurize = load("cuda" if pool.gpus else "cpu")
+        self._featurize = load(enter_worker(pool, neural))
 
     def process(self, tasks: pa.Table) -> pa.Table:
         papers = [record for record in task_records(tasks) if isinstance(record, Paper)]

@@ -27,12 +27,12 @@ from scibrief.linkage.tuning.config import SweepConfig
 from scibrief.linkage.tuning.labelled import TEST, Key, LabelledPapers
 from scibrief.linkage.tuning.predictors import Point, VotePredictor
 from scibrief.metrics.links.scoring import f1
+from scibrief.model_info import ModelInfo
 from scibrief.stages.progress import Progress
 from scibrief.stages.resumable.location import Location
 from scibrief.stages.sweep.data import compute_pairs, open_set, read_set
 from scibrief.stages.sweep.folder import Cache
 from scibrief.stages.sweep.study import Axes
-from scibrief.summarizers.registry import ModelInfo
 
 log = logging.getLogger(__name__)
 

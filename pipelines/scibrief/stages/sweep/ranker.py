@@ -14,10 +14,10 @@ from scibrief.linkage.ranker.settings import RankerSettings
 from scibrief.linkage.tuning.config import SweepConfig
 from scibrief.linkage.tuning.labelled import TEST, LabelledPapers
 from scibrief.linkage.tuning.predictors import Point, RankerPredictor
+from scibrief.model_info import ModelInfo
 from scibrief.stages.sweep.data import compute_pairs
 from scibrief.stages.sweep.folder import Cache
 from scibrief.stages.sweep.study import Axes
-from scibrief.summarizers.registry import ModelInfo
 
 
 class RankerStudy:

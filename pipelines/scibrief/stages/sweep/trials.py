@@ -19,9 +19,9 @@ from scibrief.identity import stable_hash
 from scibrief.linkage.tuning.labelled import Key
 from scibrief.linkage.tuning.predictors import Point, Predictor
 from scibrief.metrics.links.scoring import f1
-from scibrief.stages.cluster import environment
 from scibrief.stages.progress import Progress
 from scibrief.stages.resumable.location import Location
+from scibrief.stages.temporary import environment
 
 _MOST_AT_ONCE = 4  # trials are so short that Tune's own loop cannot feed more
 _QUIET_TUNE = {
