@@ -1,6 +1,6 @@
 """How many corrupted names, numbers and units the guard catches, and how often it cries wolf.
 
-    python benchmarks/guard.py CATALOGUE.jsonl [--summaries WITH_SUMMARIES.jsonl]
+    python -m benchmarks.guard CATALOGUE.jsonl [--summaries WITH_SUMMARIES.jsonl]
 
 The corruptions find their targets with patterns and word lists of their own, not with the guard's recogniser.
 """
@@ -12,8 +12,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from benchmarks.corpus import read_articles
+
 from scibrief import Article, Summarizer
-from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 from scibrief.guard.support import Evidence
 from scibrief.summarizers.method import Draft, Method, SummarySettings
 from scibrief.text.cleaning import clean_text
@@ -189,9 +190,8 @@ def milliseconds_an_article(articles: Sequence[Article]) -> tuple[float, float]:
     return 1000 * (middle - start) / len(articles), 1000 * (time.process_time() - middle) / len(articles)
 
 
-def read_articles(path: str) -> list[Article]:
-    records = (record for file in expand_inputs([path]) for record in read_records(file, ReadOptions()))
-    return [record for record in records if isinstance(record, Article) and record.abstract]
+def with_abstracts(path: str) -> list[Article]:
+    return [article for article in read_articles([path]) if article.abstract]
 
 
 def show(label: str, outcomes: Sequence[bool]) -> None:
@@ -209,7 +209,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="print each corruption that got through")
     arguments = parser.parse_args()
-    articles = read_articles(arguments.catalogue)
+    articles = with_abstracts(arguments.catalogue)
     whole, guard = milliseconds_an_article(articles)
     print(f"CPU time an article: {guard:.2f} ms for the guard, {whole:.2f} ms for all of Summarizer's work")
 
@@ -221,7 +221,7 @@ def main() -> None:
         "alarms, own sentences", alarms((article, split_sentences(article.abstract)) for article in articles)
     )
     for path in arguments.summaries:
-        pairs = ((article, article.reference_summaries) for article in read_articles(path))
+        pairs = ((article, article.reference_summaries) for article in with_abstracts(path))
         show(f"alarms, summaries of {path.rpartition('/')[2]}", alarms(pairs))
     for trial in trials:
         if arguments.misses and not trial.caught:

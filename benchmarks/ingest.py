@@ -1,6 +1,6 @@
 """Speed and memory of `scibrief ingest` on PubMed XML, beside a bare lxml pass over the same file.
 
-    python benchmarks/ingest.py [--like FILE...] [--mb 100 1000]
+    python -m benchmarks.ingest [--like FILE...] [--mb 100 1000]
 
 The files are made of made-up records shaped like PubMed's, or with --like of real ones, repeated under
 new PMIDs and DOIs. Each program is one process, charged its processor time from start to exit.

@@ -1,6 +1,6 @@
 """The whole `scibrief summarize` job against the bare decoder, on the same articles and cores.
 
-    python benchmarks/job.py CATALOGUE [--model M] [--workers N]
+    python -m benchmarks.job CATALOGUE [--model M] [--workers N]
 
 The bare side is one-thread processes without Ray. Each holds an equal share of the articles in memory
 and summarizes it in one call. The job is timed over reading, decoding and writing. Neither side counts
@@ -20,9 +20,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from threading import Barrier
 
+from benchmarks.corpus import read_articles
+
 from scibrief import Article, load_summarizer
 from scibrief.allocator import KEEP_FREED_MEMORY
-from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 
 
 def decode_share(model: str, articles: Sequence[Article], all_loaded: Barrier) -> tuple[float, list[str]]:
@@ -68,9 +69,7 @@ def main() -> None:
     # Both sides inherit these, so Ray's own processes must share the workers' cores.
     os.sched_setaffinity(0, cores[: arguments.workers])
     os.environ.update(KEEP_FREED_MEMORY, OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
-    files = expand_inputs([arguments.catalogue])
-    records = (record for file in files for record in read_records(file, ReadOptions()))
-    articles = [record for record in records if isinstance(record, Article)]
+    articles = read_articles([arguments.catalogue])
 
     bare_seconds, bare_summaries = run_bare(arguments.model, articles, arguments.workers)
     parts, job_summaries = run_job(arguments.model, arguments.catalogue, arguments.workers)

@@ -1,6 +1,6 @@
 """Precision and recall of resolving references by title, with their DOIs hidden.
 
-    python benchmarks/references.py FULL_TEXT... [--distractors CATALOGUE...]
+    python -m benchmarks.references FULL_TEXT... [--distractors CATALOGUE...]
 
 The cited papers are seldom at hand, so each reference with a DOI and a title stands in for the paper that
 it names. A seeded third of them is left out of the input, and any match of those is an error. References
@@ -15,11 +15,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+from benchmarks.corpus import read_articles
+
 from scibrief.formats.fulltext.reading import read_full_texts
 from scibrief.formats.fulltext.records import FullText, Work
-from scibrief.formats.inputs import ReadOptions, expand_inputs, read_all
+from scibrief.formats.inputs import ReadOptions, expand_inputs
 from scibrief.linkage.citations.matching import Candidate, choose, paper_keys, reference_keys, strength
-from scibrief.records import Article
 
 SEEDS = range(10)
 Change = Callable[[Work, random.Random], Work]
@@ -108,8 +109,7 @@ def main() -> None:
     others = [work for work in works if work.title and not work.doi]
     others += [
         Work(doi=article.doi, title=article.title, year=article.year)
-        for article in read_all(expand_inputs(arguments.distractors), ReadOptions())
-        if isinstance(article, Article)
+        for article in read_articles(arguments.distractors)
     ]
     untitled = sum(bool(work.doi and not work.title) for work in works)
     print(f"{len(cited)} references with a DOI and a title, and {untitled} with a DOI only")

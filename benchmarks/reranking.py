@@ -3,13 +3,11 @@
 Both sides have the same weights, threads and pairs: citances, each with BM25's top twenty sentences.
 Both times include tokenizing. The peer runs at its best batch size, and the sides take turns.
 
-    python benchmarks/reranking.py papers-with-citances
+    python -m benchmarks.reranking papers-with-citances
 """
 
 import argparse
-import os
 import random
-import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,9 +16,9 @@ from statistics import median
 import numpy as np
 import sentence_transformers
 import torch
+from benchmarks.timing import use_threads_as_a_worker
 
 from scibrief import Paper
-from scibrief.allocator import KEEP_FREED_MEMORY
 from scibrief.decoding.kernels import choose_kernels
 from scibrief.formats.papers.source import read_papers
 from scibrief.linkage.document import Document, prepare_text
@@ -69,7 +67,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
-    torch.set_num_threads(options.threads)
+    use_threads_as_a_worker(options.threads)
 
     source = resolve_model(options.model)
     bert = load_bert(source)
@@ -115,6 +113,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if not KEEP_FREED_MEMORY.items() <= os.environ.items():  # as in a job's workers, and for both sides
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | KEEP_FREED_MEMORY)
     main()

@@ -1,4 +1,4 @@
-"""`scibrief serve` under load on loopback: batching, overload, and a killed replica.
+"""`scibrief serve` under load on loopback: batching, autoscaling, overload, and a killed replica.
 
     python -m benchmarks.serving CATALOGUE [--model M] [--articles N]
 
@@ -9,6 +9,7 @@ The bare decoder has as many processes, and the cores to itself. Every request h
 import argparse
 import asyncio
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -19,16 +20,17 @@ from typing import NamedTuple
 import aiohttp
 import numpy as np
 import psutil
+from benchmarks.corpus import read_articles
 from benchmarks.job import run_bare
 from tests.serving.service import Service, running_service
 
 from scibrief import Article
 from scibrief.allocator import KEEP_FREED_MEMORY
-from scibrief.formats.inputs import ReadOptions, expand_inputs, read_records
 
 CALLERS = 32
 OVERLOAD = 5
-MEMORY_SAMPLES = 6
+MEMORY_SECONDS = 10
+AUTOSCALING_ROUNDS = 12
 
 
 class Answer(NamedTuple):
@@ -74,15 +76,27 @@ def statuses(answers: Sequence[Answer]) -> dict[int, int]:
     return dict(Counter(answer.status for answer in answers))
 
 
+def counted(service: Service, metric: str) -> list[float]:
+    """One value for each replica and set of labels, a few seconds late."""
+    page = service.get("/metrics").text
+    return [float(value) for value in re.findall(rf"^ray_scibrief_{metric}\S* (\S+)$", page, re.MULTILINE)]
+
+
+def work_done(service: Service) -> np.ndarray:
+    return np.array([sum(counted(service, name)) for name in ("results_total", "batch_size_count")])
+
+
 async def throughput(label: str, service: Service, articles: Sequence[Article], bare: list[str]) -> float:
     await ask_all(service, articles[:CALLERS])  # connections and caches
+    before = work_done(service)
     psutil.cpu_percent()
     seconds, answers = await ask_all(service, articles)
+    blurbs, batches = work_done(service) - before
     same = sum(answer.summary == summary for answer, summary in zip(answers, bare, strict=True))
     print(
         f"{label}: {len(articles) / seconds:.1f} a second, {percentiles(answers)}, "
         f"statuses {statuses(answers)}, {same} blurbs as the bare decoder's, "
-        f"cores {psutil.cpu_percent():.0f}% busy"
+        f"cores {psutil.cpu_percent():.0f}% busy, {blurbs / batches:.1f} articles a batch"
     )
     return len(articles) / seconds
 
@@ -92,9 +106,9 @@ async def overload(service: Service, articles: Sequence[Article], rate: float, s
     family, megabytes = service.family(), []
 
     async def watch_memory() -> None:
-        for _ in range(MEMORY_SAMPLES):
-            await asyncio.sleep(seconds / MEMORY_SAMPLES)
+        while True:
             megabytes.append(sum(one.memory_info().rss for one in family if one.is_running()) // 10**6)
+            await asyncio.sleep(MEMORY_SECONDS)
 
     async with connect(service) as session:
         started, calls, watcher = time.monotonic(), [], asyncio.create_task(watch_memory())
@@ -103,15 +117,31 @@ async def overload(service: Service, articles: Sequence[Article], rate: float, s
             calls.append(asyncio.create_task(ask(session, article)))
         sent = len(calls) / (time.monotonic() - started)
         answers = await asyncio.gather(*calls)
-        elapsed = time.monotonic() - started
-        await watcher
+        watcher.cancel()
         after = await ask(session, articles[0])
     print(f"Overload, {sent:.0f} a second for {seconds:.0f} s: statuses {statuses(answers)}")
     for status in statuses(answers):
         those = [answer for answer in answers if answer.status == status]
-        print(f"  {status}: {len(those) / elapsed:.1f} a second, {percentiles(those)}")
-    print(f"  resident MB of all the service's processes, at equal intervals: {megabytes}")
+        print(f"  {status}: {percentiles(those)}")
+    print(f"  resident MB of all the service's processes, every {MEMORY_SECONDS} s: {megabytes}")
     print(f"  the next request: status {after.status} in {after.seconds * 1000:.0f} ms")
+
+
+async def autoscale(service: Service, articles: Sequence[Article], replicas: int) -> None:
+    """Load, until so many replicas have each answered a batch."""
+
+    def at_work() -> int:
+        return len(counted(service, "batch_size_count"))
+
+    started, before, answers = time.monotonic(), len(service.replicas("summarizer-m")), []
+    for batch in islice(cycle(range(0, len(articles), CALLERS)), AUTOSCALING_ROUNDS):
+        answers += (await ask_all(service, articles[batch : batch + CALLERS]))[1]
+        if at_work() >= replicas:
+            break
+    print(
+        f"Autoscaling: from {before} to {at_work()} replicas at work in {time.monotonic() - started:.0f} s, "
+        f"statuses {statuses(answers)}"
+    )
 
 
 async def kill_a_replica(service: Service, articles: Sequence[Article], after_seconds: float) -> None:
@@ -128,33 +158,31 @@ def main() -> None:
     parser.add_argument("catalogue")
     parser.add_argument("--model", default="default")
     parser.add_argument("--articles", type=int, default=320)
-    parser.add_argument("--overload-seconds", type=float, default=30)
+    parser.add_argument("--overload-seconds", type=float, default=60)
     arguments = parser.parse_args()
 
     cores = len(os.sched_getaffinity(0))
     os.environ.update(KEEP_FREED_MEMORY, OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
-    records = (
-        one for file in expand_inputs([arguments.catalogue]) for one in read_records(file, ReadOptions())
-    )
-    articles = list(islice((one for one in records if isinstance(one, Article)), arguments.articles))
+    articles = read_articles([arguments.catalogue])[: arguments.articles]
     print(f"{len(articles)} articles, model {arguments.model}, {cores} cores, {CALLERS} callers")
 
     bare_seconds, summaries = run_bare(arguments.model, articles, cores)
     bare = len(articles) / bare_seconds
     print(f"Bare decoder: {bare:.1f} a second")
-    options = ["--model", f"m={arguments.model}", "--linker", "none", "--replicas", cores]
+    options = ["--model", f"m={arguments.model}", "--linker", "none"]
+    with running_service(*options, "--replicas", cores, "--max-batch", 1) as service:
+        unbatched = asyncio.run(throughput("Batching off", service, articles, summaries))
     with running_service(*options) as service:
+        asyncio.run(autoscale(service, articles, cores))
         batched = asyncio.run(throughput("Batching on", service, articles, summaries))
+        print(
+            f"Batching gives {batched / unbatched:.2f} times the throughput, "
+            f"and {batched / bare:.0%} of the bare decoder's"
+        )
         print(f"One caller: {percentiles(asyncio.run(ask_all(service, articles[:16], callers=1))[1])}")
         asyncio.run(overload(service, articles, OVERLOAD * batched, arguments.overload_seconds))
         share = articles[: len(articles) // 3]
         asyncio.run(kill_a_replica(service, share, after_seconds=len(share) / batched / 3))
-    with running_service(*options, "--max-batch", 1) as service:
-        unbatched = asyncio.run(throughput("Batching off", service, articles, summaries))
-    print(
-        f"Batching gives {batched / unbatched:.2f} times the throughput, "
-        f"and {batched / bare:.0%} of the bare decoder's"
-    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ Every side trains the same LoRA on the same BART, with the same dropout, allocat
 batches. The batches are the first ones of scibrief's run, so the peer has the benefit of length bucketing
 too. A side's first step warms it up and is not counted.
 
-    python benchmarks/training.py [CONFIG] [--steps N] [--peer-seconds S] [--set KEY=VALUE]...
+    python -m benchmarks.training [CONFIG] [--steps N] [--peer-seconds S] [--set KEY=VALUE]...
 """
 
 import argparse

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define UNROLL _Pragma("GCC unroll 16")
+#define INLINE static inline __attribute__((always_inline))
 
 #ifdef __AVX512F__
 enum { LANES = 16 };
