@@ -34,6 +34,7 @@ from scibrief.summarizers.seq2seq.prompt import encode_prompt
 from scibrief.summarizers.sources import resolve_model
 
 BEAMS = 5
+SHORT_SECONDS = 60
 Decode = Callable[[int], list[str]]  # a batch size, to the blurbs
 Generate = Callable[[list[Tokens]], list[Tokens]]
 
@@ -116,20 +117,22 @@ def sides(arguments: argparse.Namespace, articles: Sequence[Article]) -> Iterato
     method.runtime = FastTransformer(bart_weights(model), kernels, COMMON_TOKENS)
     yield Side(f"scibrief without a C compiler, beam {BEAMS}", ours(method, articles), (24, 48))
     generate = partial(transformers_generate, model, method.search)
-    yield Side(f"transformers fp32, beam {BEAMS}", peer(method, articles, generate), (4, 8, 16, 48))
+    yield Side(f"transformers fp32, beam {BEAMS}", peer(method, articles, generate), (8, 16, 48))
 
 
 def at_best_batch_size(side: Side) -> tuple[int, float, list[str]]:
-    """Larger batches are tried until one is slower. The best runs again, with its memory already mapped."""
+    """Larger batches are tried until one is slower. A short best runs again, since noise weighs on it."""
     times: dict[int, float] = {}
+    blurbs: dict[int, list[str]] = {}
     for batch_size in side.batch_sizes:
-        times[batch_size], _ = best_seconds(partial(side.decode, batch_size), rounds=1)
+        times[batch_size], blurbs[batch_size] = best_seconds(partial(side.decode, batch_size), rounds=1)
         print(f"{side.name}, batch {batch_size}: {times[batch_size]:.1f} s", file=sys.stderr)
         if times[batch_size] > min(times.values()):
             break
     best = min(times, key=times.__getitem__)
-    seconds, blurbs = best_seconds(partial(side.decode, best), rounds=1)
-    return best, min(seconds, times[best]), blurbs
+    if times[best] < SHORT_SECONDS:
+        times[best] = min(times[best], best_seconds(partial(side.decode, best), rounds=1)[0])
+    return best, times[best], blurbs[best]
 
 
 def compare_speed(arguments: argparse.Namespace, articles: Sequence[Article]) -> None:

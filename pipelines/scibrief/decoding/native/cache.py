@@ -11,7 +11,7 @@ _TILE = 32  # a multiple of the tile of either build
 
 
 class NativeCache:
-    """A `Cache` in fp16. Nothing moves when articles finish: `slots` says where each one lies."""
+    """A `Cache` in int8. Nothing moves when articles finish: `slots` says where each one lies."""
 
     def __init__(self, shape: Sequence[int]) -> None:
         articles, self.heads, capacity, self.head_width = shape
@@ -20,8 +20,9 @@ class NativeCache:
         self.capacity = -(-capacity // _TILE) * _TILE
         # Left uninitialised: the kernel discards the scores of unwritten places.
         self.keys, self.values = torch.empty(
-            2, articles, self.heads, self.capacity, self.head_width, dtype=torch.half
+            2, articles, self.heads, self.capacity, self.head_width, dtype=torch.int8
         )
+        self.scales = torch.zeros(articles, self.heads, 2, self.capacity)
         self.slots = torch.arange(articles)
         self.lengths = torch.zeros(articles, dtype=torch.long)  # by slot
         self.appended = 0
@@ -48,7 +49,7 @@ class NativeCache:
         if mask is not None:
             mask = mask.float().view(articles, beams, self.appended).contiguous()
         out = queries.new_empty(articles * beams, width)
-        tensors = (self.keys, self.values, queries, mask, out, self.slots, self.lengths)
+        tensors = (self.keys, self.values, self.scales, queries, mask, out, self.slots, self.lengths)
         sizes = (
             articles,
             beams,
@@ -72,7 +73,7 @@ class NativeCache:
         ):
             raise ValueError("the keys and values do not fit the cache")
         sizes = (articles, start, count, stride, self.heads, self.head_width, self.capacity)
-        call("store", self.keys, self.values, keys, values, slots, *sizes)
+        call("store", self.keys, self.values, self.scales, keys, values, slots, *sizes)
 
     def _row_stride(self, x: Tensor, slots: Tensor) -> int:
         """The distance between rows, once it is sure that the kernel will read only what `x` holds."""

@@ -27,7 +27,7 @@ static inline void quantize(const float *inputs, Block *block, int row) {
     UNROLL for (int i = 0; i < BLOCK / LANES; i++) {
         Integers q = rounded(x[i] * (1 / scale));
         total += q;
-        _mm_storeu_si128((__m128i *)(block->values[row] + i * LANES), _mm512_cvtepi32_epi8((__m512i)q));
+        save_bytes(block->values[row] + i * LANES, q);
     }
     block->starts[row] = -128u * _mm512_reduce_add_epi32((__m512i)total);
     block->scales[row] = scale;

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import torch
 
-_FLAGS = ("-O3", "-mavx2", "-mfma", "-mf16c", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC")
+_FLAGS = ("-O3", "-mavx2", "-mfma", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC")
 _MORE_FLAGS = {"avx2": (), "avx512": ("-mavx512f", "-mavx512dq", "-mavx512vnni")}
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@
 
 #include "simd.h"
 
-enum { ROWS = LANES / 2, VECTORS = 2, TILE = VECTORS * LANES };
+enum { ROWS = 4, VECTORS = 2, TILE = VECTORS * LANES };
 
 // out[r] = the sum over i < depth of rows[r][i * step] * tile[i]
 static inline void combine(const float *rows[ROWS], int64_t step, const Floats (*tile)[VECTORS], int64_t depth,

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from scibrief.decoding.native.library import call
 
-_WIDTH_STEP = 8  # a multiple of ROWS in either build
+_WIDTH_STEP = 4
 _MAX_LENGTH = 4096  # the scores lie on the stack
 
 

@@ -34,7 +34,7 @@ static inline float total_of(Floats x) {
 #endif
 
 typedef int32_t Integers __attribute__((vector_size(4 * LANES)));
-typedef long long Halves __attribute__((vector_size(2 * LANES)));
+typedef int8_t Bytes __attribute__((vector_size(LANES)));
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -48,15 +48,14 @@ static inline Floats clamp(Floats x, float limit) {
     return INTRINSIC(min_ps)(maximum(x, splat(-limit)), splat(limit));
 }
 
-static inline Floats load_halves(const uint16_t *from) {
-    Halves halves;
-    memcpy(&halves, from, sizeof halves);
-    return INTRINSIC(cvtph_ps)(halves);
+static inline Floats load_bytes(const int8_t *from) {
+    __m128i bytes = LANES == 16 ? _mm_loadu_si128((const __m128i *)from) : _mm_loadl_epi64((const __m128i *)from);
+    return INTRINSIC(cvtepi32_ps)(INTRINSIC(cvtepi8_epi32)(bytes));
 }
 
-static inline void save_halves(uint16_t *to, Floats x) {
-    Halves halves = INTRINSIC(cvtps_ph)(clamp(x, 65504.0f), _MM_FROUND_TO_NEAREST_INT);
-    memcpy(to, &halves, sizeof halves);
+static inline void save_bytes(int8_t *to, Integers x) {
+    Bytes bytes = __builtin_convertvector(x, Bytes);
+    memcpy(to, &bytes, sizeof bytes);
 }
 
 static inline int32_t four_bytes(const void *from) {
