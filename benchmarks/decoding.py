@@ -1,9 +1,9 @@
-"""Articles a second of scibrief's decoder, CTranslate2 and transformers, in one run.
+"""Articles a second of scibrief's decoder and CTranslate2, in one run. runtime.py has transformers.
 
     python -m benchmarks.decoding CATALOGUE [--scored ARTICLES-WITH-SUMMARIES]
 
 Every side has the same weights, prompts, search settings and threads, and runs at its best batch size.
-The peers get their token ids ready-made and sorted by length; scibrief's time includes tokenizing.
+The peer gets its token ids ready-made and sorted by length; scibrief's time includes tokenizing.
 """
 
 import argparse
@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 
 import ctranslate2
 import torch
 from benchmarks.corpus import sample_articles
-from benchmarks.runtime import Tokens, transformers_generate
+from benchmarks.runtime import Tokens
 from benchmarks.timing import best_seconds, use_threads_as_a_worker
 
 from scibrief import Article, load_summarizer
@@ -34,7 +34,6 @@ from scibrief.summarizers.seq2seq.prompt import encode_prompt
 from scibrief.summarizers.sources import resolve_model
 
 BEAMS = 5
-SHORT_SECONDS = 60
 Decode = Callable[[int], list[str]]  # a batch size, to the blurbs
 Generate = Callable[[list[Tokens]], list[Tokens]]
 
@@ -51,7 +50,7 @@ def load_method(arguments: argparse.Namespace, beams: int, precision: str = "aut
     method = load_summarizer(arguments.model, device="cpu", **settings).method
     if not isinstance(method, FastMethod):
         sys.exit(f"{arguments.model} does not run on the fast runtime")
-    method.manifest = method.manifest.model_copy(update={"keyword_bonus": 0})  # the peers have none
+    method.manifest = method.manifest.model_copy(update={"keyword_bonus": 0})  # the peer has none
     return method
 
 
@@ -105,10 +104,10 @@ def ctranslate2_generate(
 def sides(arguments: argparse.Namespace, articles: Sequence[Article]) -> Iterator[Side]:
     """The first is the yardstick."""
     translator = convert_to_ctranslate2(arguments.model, arguments.threads)
-    for beams in (BEAMS, arguments.fast_beams):
+    for beams in (BEAMS, *arguments.fast_beams):
         method = load_method(arguments, beams)
         generate = partial(ctranslate2_generate, translator, method)
-        yield Side(f"CTranslate2 int8, beam {beams}", peer(method, articles, generate), (8, 16, 48))
+        yield Side(f"CTranslate2 int8, beam {beams}", peer(method, articles, generate), (4, 8, 16, 48))
         yield Side(
             f"scibrief {method.runtime.kernels.precision}, beam {beams}", ours(method, articles), (24, 48)
         )
@@ -116,42 +115,45 @@ def sides(arguments: argparse.Namespace, articles: Sequence[Article]) -> Iterato
     kernels = choose_kernels("auto", torch.device("cpu"), native=False)
     method.runtime = FastTransformer(bart_weights(model), kernels, COMMON_TOKENS)
     yield Side(f"scibrief without a C compiler, beam {BEAMS}", ours(method, articles), (24, 48))
-    generate = partial(transformers_generate, model, method.search)
-    yield Side(f"transformers fp32, beam {BEAMS}", peer(method, articles, generate), (8, 16, 48))
 
 
-def at_best_batch_size(side: Side) -> tuple[int, float, list[str]]:
-    """Larger batches are tried until one is slower. A short best runs again, since noise weighs on it."""
+def best_batch_size(side: Side) -> int:
+    """Larger batches are tried until one is slower."""
     times: dict[int, float] = {}
-    blurbs: dict[int, list[str]] = {}
     for batch_size in side.batch_sizes:
-        times[batch_size], blurbs[batch_size] = best_seconds(partial(side.decode, batch_size), rounds=1)
+        times[batch_size], _ = best_seconds(partial(side.decode, batch_size), rounds=1)
         print(f"{side.name}, batch {batch_size}: {times[batch_size]:.1f} s", file=sys.stderr)
         if times[batch_size] > min(times.values()):
             break
-    best = min(times, key=times.__getitem__)
-    if times[best] < SHORT_SECONDS:
-        times[best] = min(times[best], best_seconds(partial(side.decode, best), rounds=1)[0])
-    return best, times[best], blurbs[best]
+    return min(times, key=times.__getitem__)
 
 
 def compare_speed(arguments: argparse.Namespace, articles: Sequence[Article]) -> None:
+    """The sides take turns, so that a change in the machine's load meets them all."""
+    tuned = [(side, best_batch_size(side)) for side in sides(arguments, articles)]
+    rounds = [
+        [best_seconds(partial(side.decode, batch_size), rounds=1) for side, batch_size in tuned]
+        for _ in range(arguments.rounds)
+    ]
     print(f"{len(articles)} articles, --words {arguments.words}, {arguments.threads} thread(s)\n")
-    print("| Side | Batch | Articles a second | x the first | Mean words |\n" + "| --- " * 5 + "|")
-    times = []
-    for side in sides(arguments, articles):
-        batch_size, seconds, blurbs = at_best_batch_size(side)
-        times.append(seconds)
-        rates = f"{len(articles) / seconds:.2f} | {times[0] / seconds:.2f}"
-        words = fmean(len(blurb.split()) for blurb in blurbs)
-        print(f"| {side.name} | {batch_size} | {rates} | {words:.1f} |", flush=True)
+    print(
+        "| Side | Batch | Articles a second | x the first: median (range) | Mean words |\n"
+        + "| --- " * 5
+        + "|"
+    )
+    for place, (side, batch_size) in enumerate(tuned):
+        rate = median(len(articles) / one[place][0] for one in rounds)
+        ratios = [one[0][0] / one[place][0] for one in rounds]
+        words = fmean(len(blurb.split()) for blurb in rounds[0][place][1])
+        ratio = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"| {side.name} | {batch_size} | {rate:.2f} | {ratio} | {words:.1f} |")
 
 
 def compare_quality(arguments: argparse.Namespace, articles: Sequence[Article]) -> None:
-    """A difference of half a point shows only on more articles than transformers can decode in good time."""
+    """A difference of half a point shows only on more articles than timing needs."""
     print(f"\n| {len(articles)} articles | ROUGE-1 | Change, at 95% | Same blurbs |\n" + "| --- " * 4 + "|")
     rows = []
-    for beams, precision in [(BEAMS, "fp32"), (BEAMS, "auto"), (arguments.fast_beams, "auto")]:
+    for beams, precision in [(BEAMS, "fp32"), *((beams, "auto") for beams in (BEAMS, *arguments.fast_beams))]:
         blurbs = ours(load_method(arguments, beams, precision), articles)(32)
         scores = [
             rouge_1(blurb, one.reference_summaries) for blurb, one in zip(blurbs, articles, strict=True)
@@ -169,7 +171,8 @@ def main() -> None:
     parser.add_argument("--scored", help="articles with reference summaries, to compare ROUGE on")
     parser.add_argument("--model", default="default")
     parser.add_argument("--words", type=int, default=30)
-    parser.add_argument("--fast-beams", type=int, default=2)
+    parser.add_argument("--fast-beams", type=int, nargs="*", default=[2, 1])
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--timed-articles", type=int, default=48)
     parser.add_argument("--scored-articles", type=int, default=300)

@@ -127,9 +127,9 @@ def optimisations(device: torch.device) -> Iterator[tuple[str, Kernels, int | No
     yield "Weights packed once", choose_kernels("fp32", device), None
     yield "Shortlists", choose_kernels("fp32", device), COMMON_TOKENS
     yield f"{best.precision} on oneDNN", choose_kernels("auto", device, native=False), COMMON_TOKENS
-    if best.native_attention:
-        yield "Products in C", replace(best, native_attention=False), COMMON_TOKENS
-        yield "Attention in C", best, COMMON_TOKENS
+    if best.native:
+        yield "Products in C", replace(best, native=False), COMMON_TOKENS
+        yield "Attention and shortlists in C", best, COMMON_TOKENS
 
 
 def peak_operations_a_second() -> float:
@@ -190,7 +190,7 @@ def main() -> None:
         ratios = f"{before / seconds:.2f} | {first / seconds:.1f}"
         print(f"| {name} | {count / seconds:.2f} | {ratios} | {same:.0%} |", flush=True)
         before = seconds
-    if kernels.native_attention:
+    if kernels.native:
         report_share_of_peak(work, kernels)
 
 

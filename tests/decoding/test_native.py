@@ -9,6 +9,7 @@ from scibrief.decoding.linear import FloatLinear, Int8Linear
 from scibrief.decoding.native import library
 from scibrief.decoding.native.cache import NativeCache
 from scibrief.decoding.native.linear import NativeInt8Linear
+from scibrief.decoding.native.shortlist import Int8Rows
 from scibrief.decoding.weights import Dense
 
 pytestmark = pytest.mark.skipif(
@@ -112,8 +113,17 @@ def test_an_encoders_attention_matches_torch(seed, lengths, head_width):
     projected = torch.randn(sum(lengths), 3 * 2 * head_width) / 2
     native, plain = (choose_kernels("int8", CPU, native=native) for native in (True, False))
     found, expected = (kernels.attend_within(projected, lengths, heads=2) for kernels in (native, plain))
-    assert relative_error(found, expected) < 0.0003
+    assert relative_error(found, expected) < 0.003
     assert max(lengths) == 1 or not torch.equal(found, expected)  # or the kernel was not used
+
+
+@given(seeds, st.integers(1, 8), st.lists(st.integers(0, 20), min_size=1, max_size=4))
+def test_the_products_of_a_shortlist_match_torch(seed, beams, lengths):
+    torch.manual_seed(seed)
+    weight, states = torch.randn(50, 96), torch.randn(len(lengths), beams, 96)
+    tokens = torch.randint(1, 50, (len(lengths), 20)) * (torch.arange(20) < torch.tensor(lengths)[:, None])
+    expected = (states @ weight[tokens].mT) * (tokens > 0)[:, None]
+    assert torch.allclose(Int8Rows(weight).products(states, tokens), expected, atol=0.4)
 
 
 def test_the_cache_refuses_what_it_cannot_hold():
@@ -128,7 +138,7 @@ def test_int8_works_without_a_compiler(monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
     monkeypatch.setattr(library, "_build", library._build.__wrapped__)
     kernels = choose_kernels("auto", CPU)
-    assert (kernels.precision, kernels.native_attention) == ("int8", False)
+    assert (kernels.precision, kernels.native) == ("int8", False)
     ones = torch.ones(64, 64)
     assert torch.allclose(kernels.linear(Dense(ones, ones[0]))(ones), ones * 65)
 

@@ -26,7 +26,7 @@ class Kernels:
     precision: str
     device: torch.device
     make_linear: LinearFactory
-    native_attention: bool = False
+    native: bool = False  # attention and shortlists in C
     static: bool = False  # a GPU pays for each launch and little for padding, so there shapes stay the same
 
     @property
@@ -42,13 +42,13 @@ class Kernels:
 
     def cache(self, shape: Sequence[int]) -> Cache:
         """`shape` is [articles, heads, capacity, head width]."""
-        if self.native_attention and NativeCache.fits(shape):
+        if self.native and NativeCache.fits(shape):
             return NativeCache(shape)
         return (StaticCache if self.static else TorchCache)(shape, self.dtype, self.device)
 
     def attend_within(self, projected: torch.Tensor, lengths: Sequence[int], heads: int) -> torch.Tensor:
         """Self-attention in sequences laid end to end. `projected` is [tokens, queries + keys + values]."""
-        if self.native_attention and self_attention.fits(projected, lengths, heads):
+        if self.native and self_attention.fits(projected, lengths, heads):
             return self_attention.attend_within(projected, lengths, heads)
         if self.static:
             rows, is_padding = padded_rows(lengths, self.device)

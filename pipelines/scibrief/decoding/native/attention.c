@@ -16,7 +16,7 @@ enum { MOST_QUERIES = 5, VECTORS = 2, TILE = VECTORS * LANES };
 // Returns the scale.
 static inline float quantize(const float *from, int8_t *to, int64_t width) {
     Floats sizes = splat(0);
-    for (int i = 0; i < width; i += LANES) sizes = maximum(sizes, maximum(load(from + i), -load(from + i)));
+    for (int i = 0; i < width; i += LANES) sizes = maximum(sizes, magnitude(load(from + i)));
     float scale = largest(sizes) * (1.0f / 127) + 1e-30f;
     for (int i = 0; i < width; i += LANES) save_bytes(to + i, rounded(load(from + i) * (1 / scale)));
     return scale;

@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -50,10 +51,11 @@ def _build(instructions: str) -> ctypes.CDLL | None:
 
 def call(kernel: str, *arguments: torch.Tensor | int | None) -> int:
     """Run a kernel. Tensors go by address, so the caller answers for their type and layout."""
-    return getattr(load_library(), kernel)(*map(_as_c, arguments))
+    words = [one if isinstance(one, int) else 0 if one is None else one.data_ptr() for one in arguments]
+    return _function(load_library(), kernel, len(words))(*words)
 
 
-def _as_c(argument: torch.Tensor | int | None) -> ctypes.c_void_p | ctypes.c_int64:
-    if isinstance(argument, int):
-        return ctypes.c_int64(argument)
-    return ctypes.c_void_p(None if argument is None else argument.data_ptr())
+@functools.cache
+def _function(library: ctypes.CDLL, name: str, arity: int) -> Callable[..., int]:
+    """Addresses and sizes are all 64-bit words."""
+    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_int64] * arity)((name, library))

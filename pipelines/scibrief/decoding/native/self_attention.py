@@ -8,13 +8,13 @@ from torch import Tensor
 
 from scibrief.decoding.native.library import call
 
-_WIDTH_STEP = 4
-_MAX_LENGTH = 4096  # the scores lie on the stack
+_WIDTHS = range(16, 129, 16)  # of a head
+_MAX_LENGTH = 2048  # a head's keys, values and scores lie on the stack
 
 
 def fits(projected: Tensor, lengths: Sequence[int], heads: int) -> bool:
     is_plain = projected.dtype == torch.float32 and projected.is_contiguous()
-    return is_plain and projected.shape[1] % (3 * heads * _WIDTH_STEP) == 0 and max(lengths) <= _MAX_LENGTH
+    return is_plain and projected.shape[1] / (3 * heads) in _WIDTHS and max(lengths) <= _MAX_LENGTH
 
 
 def attend_within(projected: Tensor, lengths: Sequence[int], heads: int) -> Tensor:

@@ -44,6 +44,18 @@ static inline void save(float *to, Floats x) { INTRINSIC(storeu_ps)(to, x); }
 static inline Floats maximum(Floats a, Floats b) { return INTRINSIC(max_ps)(a, b); }
 static inline Integers rounded(Floats x) { return (Integers)INTRINSIC(cvtps_epi32)(x); }
 
+static inline Floats magnitude(Floats x) { return maximum(x, -x); }
+
+// Each lane of `pairs` holds two 16-bit integers, as `pair` does. Both products are added to the lane's sum.
+static inline Integers add_pair_products(Integers sums, Integers pairs, int32_t pair) {
+#ifdef __AVX512VNNI__
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(pairs), "v"(_mm512_set1_epi32(pair)));
+    return sums;
+#else
+    return sums + (Integers)_mm256_madd_epi16((__m256i)pairs, _mm256_set1_epi32(pair));
+#endif
+}
+
 static inline Floats clamp(Floats x, float limit) {
     return INTRINSIC(min_ps)(maximum(x, splat(-limit)), splat(limit));
 }
