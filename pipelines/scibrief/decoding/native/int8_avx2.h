@@ -66,14 +66,13 @@ static inline void accumulate(__m256i lanes[2], const __m256i products[2]) {
     __asm__ volatile("vpaddw %1, %0, %0" : "+x"(lanes[1]) : "x"(products[1]));
 }
 
-// sums = the rows of `blocks` times one panel of weights.
-static inline void multiply(const Block *blocks, int count, const uint8_t *weights, const char *upcoming,
-                            Floats sums[ROWS][VECTORS]) {
+// sums = the rows of `blocks` times one panel of weights. Meanwhile it fetches one of `parts` parts of a panel.
+INLINE void multiply(const Block *blocks, int count, const uint8_t *weights, const char *upcoming, int parts,
+                     Floats sums[ROWS][VECTORS]) {
     const __m256i *panel = (const __m256i *)weights;
     memset(sums, 0, sizeof(Floats) * ROWS * VECTORS);
-    for (const Block *block = blocks; block < blocks + count; block++, upcoming += 128) {
-        __builtin_prefetch(upcoming, 0, 2);
-        __builtin_prefetch(upcoming + 64, 0, 2);
+    for (const Block *block = blocks; block < blocks + count; block++) {
+        UNROLL for (int line = 0; line < STEPS / parts; line++, upcoming += 64) __builtin_prefetch(upcoming, 0, 2);
         __m256i lanes[ROWS][2];
         UNROLL for (int row = 0; row < ROWS; row++)
             lanes[row][0] = lanes[row][1] = _mm256_set1_epi32(block->lane_starts[row]);

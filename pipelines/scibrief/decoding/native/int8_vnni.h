@@ -33,9 +33,9 @@ static inline void quantize(const float *inputs, Block *block, int row) {
     block->scales[row] = scale;
 }
 
-// out = the rows of `blocks` times one panel of weights.
-static inline void multiply(const Block *blocks, int count, const uint8_t *weights, const char *upcoming,
-                            Floats out[ROWS][VECTORS]) {
+// out = the rows of `blocks` times one panel of weights. Meanwhile it fetches one of `parts` parts of a panel.
+INLINE void multiply(const Block *blocks, int count, const uint8_t *weights, const char *upcoming, int parts,
+                     Floats out[ROWS][VECTORS]) {
     Floats sums[ROWS][VECTORS];
     UNROLL for (int row = 0; row < ROWS; row++)
         UNROLL for (int v = 0; v < VECTORS; v++) sums[row][v] = splat(0);
@@ -43,8 +43,9 @@ static inline void multiply(const Block *blocks, int count, const uint8_t *weigh
         __m512i dots[ROWS][VECTORS];
         UNROLL for (int row = 0; row < ROWS; row++)
             UNROLL for (int v = 0; v < VECTORS; v++) dots[row][v] = _mm512_set1_epi32(block->starts[row]);
-        UNROLL for (int step = 0; step < STEPS; step++, weights += 64 * VECTORS, upcoming += 32) {
-            if (step % 2 == 0) __builtin_prefetch(upcoming, 0, 2);
+        UNROLL for (int step = 0; step < STEPS; step++, weights += 64 * VECTORS) {
+            UNROLL for (int v = 0; v < VECTORS; v++)
+                if ((step * VECTORS + v) % parts == 0) __builtin_prefetch(upcoming, 0, 2), upcoming += 64;
             __m512i columns[VECTORS];
             UNROLL for (int v = 0; v < VECTORS; v++) columns[v] = _mm512_loadu_si512(weights + 64 * v);
             UNROLL for (int row = 0; row < ROWS; row++) {

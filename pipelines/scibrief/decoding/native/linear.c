@@ -44,9 +44,6 @@ int linear(const float *x, const uint8_t *weights, const float *weight_scales, c
         for (int64_t column = 0; column < outputs; column += COLUMNS) {
             const uint8_t *panel = weights + column * inputs;
             for (int64_t tile = 0; tile * ROWS < height; tile++) {
-                // Each of the first tiles fetches a part of the next panel.
-                const char *upcoming =
-                    (const char *)panel + panel_bytes + smaller(tile, FETCHING_TILES - 1) * panel_bytes / FETCHING_TILES;
                 int64_t at = (first + tile * ROWS) * outputs + column;
                 int64_t filled = smaller(ROWS, height - tile * ROWS);
                 for (int row = 0; row < filled; row++)
@@ -55,7 +52,11 @@ int linear(const float *x, const uint8_t *weights, const float *weight_scales, c
                         if (residual) __builtin_prefetch(residual + at + row * outputs + i);
                     }
                 Floats sums[ROWS][VECTORS];
-                multiply(blocks + tile * count, count, panel, upcoming, sums);
+                // Each of the first tiles fetches a part of the next panel, or all of it where tiles are few.
+                const char *next = (const char *)panel + panel_bytes;
+                int64_t part = smaller(tile, FETCHING_TILES - 1) * panel_bytes / FETCHING_TILES;
+                if (tiles < FETCHING_TILES) multiply(blocks + tile * count, count, panel, next, 1, sums);
+                else multiply(blocks + tile * count, count, panel, next + part, FETCHING_TILES, sums);
                 for (int row = 0; row < filled; row++, at += outputs)
                     UNROLL for (int i = 0; i < COLUMNS; i += LANES) {
                         Floats y = sums[row][i / LANES] * load(weight_scales + column + i) + load(bias + column + i);
