@@ -86,19 +86,18 @@ def work_done(service: Service) -> np.ndarray:
     return np.array([sum(counted(service, name)) for name in ("results_total", "batch_size_count")])
 
 
-async def throughput(label: str, service: Service, articles: Sequence[Article], bare: list[str]) -> float:
+async def throughput(label: str, service: Service, articles: Sequence[Article]) -> tuple[float, list[str]]:
     await ask_all(service, articles[:CALLERS])  # connections and caches
     before = work_done(service)
     psutil.cpu_percent()
     seconds, answers = await ask_all(service, articles)
     blurbs, batches = work_done(service) - before
-    same = sum(answer.summary == summary for answer, summary in zip(answers, bare, strict=True))
     print(
         f"{label}: {len(articles) / seconds:.1f} a second, {percentiles(answers)}, "
-        f"statuses {statuses(answers)}, {same} blurbs as the bare decoder's, "
+        f"statuses {statuses(answers)}, "
         f"cores {psutil.cpu_percent():.0f}% busy, {blurbs / batches:.1f} articles a batch"
     )
-    return len(articles) / seconds
+    return len(articles) / seconds, [answer.summary for answer in answers]
 
 
 async def overload(service: Service, articles: Sequence[Article], rate: float, seconds: float) -> None:
@@ -166,15 +165,18 @@ def main() -> None:
     articles = read_articles([arguments.catalogue])[: arguments.articles]
     print(f"{len(articles)} articles, model {arguments.model}, {cores} cores, {CALLERS} callers")
 
+    options = ["--model", f"m={arguments.model}", "--linker", "none"]
+    # The bare decoder runs between the two, so that the machine's load changes least between the sides.
+    with running_service(*options, "--replicas", cores, "--max-batch", 1) as service:
+        unbatched, alone = asyncio.run(throughput("Batching off", service, articles))
     bare_seconds, summaries = run_bare(arguments.model, articles, cores)
     bare = len(articles) / bare_seconds
     print(f"Bare decoder: {bare:.1f} a second")
-    options = ["--model", f"m={arguments.model}", "--linker", "none"]
-    with running_service(*options, "--replicas", cores, "--max-batch", 1) as service:
-        unbatched = asyncio.run(throughput("Batching off", service, articles, summaries))
     with running_service(*options) as service:
         asyncio.run(autoscale(service, articles, cores))
-        batched = asyncio.run(throughput("Batching on", service, articles, summaries))
+        batched, together = asyncio.run(throughput("Batching on", service, articles))
+        same = sum(len(set(three)) == 1 for three in zip(summaries, alone, together, strict=True))
+        print(f"{same} blurbs are the same on all three sides")
         print(
             f"Batching gives {batched / unbatched:.2f} times the throughput, "
             f"and {batched / bare:.0%} of the bare decoder's"

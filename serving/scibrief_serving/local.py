@@ -20,10 +20,11 @@ from ray.serve.handle import DeploymentHandle
 
 from scibrief.errors import ScibriefError, UsageError
 from scibrief.linkage.registry import describe_linker
+from scibrief.model_info import ModelInfo
 from scibrief.stages.cluster import ray_session, usable_cpus
 from scibrief.stages.resources import plan_pool
 from scibrief.summarizers.method import SummarySettings
-from scibrief.summarizers.registry import ModelInfo, describe_model
+from scibrief.summarizers.registry import describe_model
 from scibrief_serving.access import find_key
 from scibrief_serving.app import build
 

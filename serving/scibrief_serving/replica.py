@@ -18,6 +18,8 @@ from scibrief_serving.settings import ReplicaSettings
 _Result = TypeVar("_Result")
 
 _STUCK_SECONDS = 600
+# Of a batch's time: about what its callers need to come back through the proxy and the ingress.
+_WAIT_SHARE = 0.06
 _MODEL_AT_FAULT = {"model_error", "linker_error"}
 
 
@@ -66,18 +68,32 @@ class ModelReplica:
         keep_to_loopback()
         self._runner = ModelRunner(lambda: load_model(settings))
         self._metrics = ModelMetrics(kind, settings.name)
+        self._between_batches = asyncio.Event()
+        self._between_batches.set()
+        self._settings = settings
         # Not a decorator, whose queue would belong to the class and its sizes to the code.
         self._batched = serve.batch(
             max_batch_size=settings.max_batch, batch_wait_timeout_s=settings.batch_wait_ms / 1000
         )(self._answer_batch)
 
     async def answer(self, item: object) -> list[Row]:
+        # Serve counts a batch's wait from its oldest item. Were that one queued during the last batch, the
+        # next would start at once, and the callers just answered would never share a batch with it.
+        if self._settings.max_batch > 1:
+            await self._between_batches.wait()
         return list(await self._batched(item))
 
     async def _answer_batch(self, items: list[object]) -> list[list[Row]]:
         started = time.monotonic()
-        answers = await self._runner.answer(items)
-        self._metrics.record_batch(answers, time.monotonic() - started)
+        self._between_batches.clear()
+        try:
+            answers = await self._runner.answer(items)
+        finally:
+            self._between_batches.set()
+        seconds = time.monotonic() - started
+        self._metrics.record_batch(answers, seconds)
+        if least := self._settings.batch_wait_ms / 1000:
+            self._batched.set_batch_wait_timeout_s(max(least, _WAIT_SHARE * seconds))
         return answers
 
     async def is_well(self) -> bool:

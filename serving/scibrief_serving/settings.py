@@ -19,7 +19,6 @@ class ReplicaSettings(Settings):
     min_replicas: PositiveInt = 1
     max_replicas: PositiveInt = 1
     max_batch: PositiveInt = 32
-    # Long enough for the callers that a batch has just answered to join the next one.
     batch_wait_ms: float = Field(50, ge=0, le=10_000)
     # Items that may wait for a replica. Any less, and an idle service could refuse a full request.
     queue: int = Field(2 * MAX_ARTICLES, ge=MAX_ARTICLES)

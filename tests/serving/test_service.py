@@ -166,11 +166,13 @@ def test_requests_share_batches_and_the_metrics_count_them(service):
         pause=0.3,
     )
     assert metric(service, "request_seconds_count", route="/v1/summarize", status="200")
-    batches, articles = (metric(service, f"batch_size_{part}", model="tiny") for part in ("count", "sum"))
+    batches, articles = (
+        metric(service, name, model="tiny") for name in ("batch_size_count", "results_total")
+    )
     with ThreadPoolExecutor(24) as callers:
         list(callers.map(lambda _: service.results("/v1/summarize", ONE | {"model": "tiny"}), range(24)))
     wait_until(
-        lambda: metric(service, "batch_size_sum", model="tiny") >= articles + 24,
+        lambda: metric(service, "results_total", model="tiny") >= articles + 24,
         "all are counted",
         60,
         pause=0.3,
