@@ -1,5 +1,5 @@
 import pytest
-from benchmarks.guard import alarms, corruption_trials, read_articles
+from benchmarks.guard import alarms, corruption_trials, with_abstracts
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,14 +86,14 @@ def test_a_text_supports_itself(text):
 
 
 def test_corruptions_of_the_examples_are_caught(examples):
-    articles = read_articles(str(examples / "*.jsonl"))
+    articles = with_abstracts(str(examples / "*.jsonl"))
     caught = [trial.caught for trial in corruption_trials(articles)]
     assert len(caught) > 200
     assert sum(caught) / len(caught) >= 0.98
 
 
 def test_corruptions_of_a_real_catalogue_are_caught_and_its_own_sentences_are_not(corpora):
-    articles = read_articles(str(corpora / "catalogue" / "chemistry.jsonl.gz"))[::3]
+    articles = with_abstracts(str(corpora / "catalogue" / "chemistry.jsonl.gz"))[::3]
     caught = [trial.caught for trial in corruption_trials(articles)]
     assert len(caught) > 1000
     assert sum(caught) / len(caught) >= 0.98
