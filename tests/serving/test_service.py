@@ -47,6 +47,16 @@ def refusal(answer):
     return answer.status_code, answer.json()["reason"], answer.json()["fields"]
 
 
+def only_replica(service, deployment):
+    """On a busy machine Serve may replace a replica that a test has paused, and for a while there are two."""
+
+    def settled():
+        found = service.replicas(deployment)
+        return len(found) == 1 and service.get("/healthz").ok and found[0]
+
+    return wait_until(settled, "one replica is left", pause=0.3)
+
+
 def metric(service, name, **labels):
     samples = (s for f in text_string_to_metric_families(service.get("/metrics").text) for s in f.samples)
     return sum(
@@ -181,7 +191,7 @@ def test_requests_share_batches_and_the_metrics_count_them(service):
 
 
 def test_a_full_queue_refuses_and_then_recovers(service):
-    [replica] = service.replicas("summarizer-lead-2")
+    replica = only_replica(service, "summarizer-lead-2")
     body = {"articles": [sample.ARTICLE] * 50}
     with ThreadPoolExecutor(8) as callers:
         replica.suspend()
@@ -198,7 +208,7 @@ def test_a_full_queue_refuses_and_then_recovers(service):
 
 
 def test_a_killed_replica_costs_no_request_and_shows_in_the_health(service):
-    [replica] = service.replicas("summarizer-lead-2")
+    replica = only_replica(service, "summarizer-lead-2")
     with steady_load(lambda: service.post("/v1/summarize", ONE).status_code, 4) as statuses:
         wait_until(lambda: len(statuses) > 8, "requests are being answered")
         replica.kill()
