@@ -181,7 +181,9 @@ def main() -> None:
 
     steps = list(optimisations(device))
     seconds, expected = best_seconds(peer(work, steps[0][1]), arguments.rounds)
-    print("| Step | Articles a second | Gain | x transformers | Same tokens |\n" + "| --- " * 5 + "|")
+    print(
+        "| Step | Articles a second | Gain | x transformers | Same tokens as above |\n" + "| --- " * 5 + "|"
+    )
     print(f"| transformers, {steps[0][1].precision} | {count / seconds:.2f} | | 1 | |", flush=True)
     first = before = seconds
     for name, kernels, common_tokens in steps:
@@ -189,7 +191,7 @@ def main() -> None:
         same = sum(map(list.__eq__, found, expected)) / count
         ratios = f"{before / seconds:.2f} | {first / seconds:.1f}"
         print(f"| {name} | {count / seconds:.2f} | {ratios} | {same:.0%} |", flush=True)
-        before = seconds
+        before, expected = seconds, found
     if kernels.native:
         report_share_of_peak(work, kernels)
 
