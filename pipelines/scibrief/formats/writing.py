@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -10,21 +9,23 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic_core import to_json
 
 GROUP_ROWS = 8192
+_LINES_A_WRITE = 256
+# JSON allows these three raw, but many readers of lines split on them.
+_OTHER_LINE_BREAKS = [(sign.encode(), rb"\u%04x" % ord(sign)) for sign in "\x85\u2028\u2029"]
 # A spreadsheet runs a cell that starts like this. Apostrophes are matched too, so that text which
 # already looks escaped is escaped again, and taking one apostrophe away always restores it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
 def write_json_lines(rows: Iterable[Mapping[str, Any]], stream: BinaryIO) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for row in rows:
-        # JSON allows these three raw, but many readers of lines split on them.
-        line = (
-            encode(row).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        )
-        stream.write(f"{line}\n".encode())
+    rows = iter(rows)
+    while lines := b"".join(to_json(row) + b"\n" for row in islice(rows, _LINES_A_WRITE)):
+        for line_break, escaped in _OTHER_LINE_BREAKS:
+            lines = lines.replace(line_break, escaped)
+        stream.write(lines)
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[str]], stream: BinaryIO) -> None:

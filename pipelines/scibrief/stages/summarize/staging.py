@@ -74,7 +74,8 @@ def input_rows(journal: Journal) -> Iterator[Row]:
 
 
 def _without_order(row: Row) -> Row:
-    return {name: value for name, value in row.items() if name != ORDER}
+    del row[ORDER]
+    return row
 
 
 def _task_table(articles: Mapping[int, Article]) -> pa.Table:
