@@ -1,10 +1,17 @@
 """What goes wrong with s3://, against a real server. test_two_nodes.py has the jobs that go right."""
 
+import gzip
+import io
+import json
+import zipfile
+
 import pytest
 from tests.cluster.local_cluster import BUCKET
 
 from scibrief import ScibriefError, load_summarizer
 from scibrief.errors import UsageError
+from scibrief.formats.files import content
+from scibrief.formats.inputs import ReadOptions, expand_inputs, read_all
 from scibrief.formats.mirror import local_copy
 from scibrief.stages.resumable import lock
 from scibrief.stages.resumable.location import Location
@@ -62,3 +69,30 @@ def test_a_second_run_is_kept_off_an_output_in_a_bucket(store, monkeypatch):
     ):
         pass
     assert not place.exists()
+
+
+def record_line(name):
+    return json.dumps({"id": name, "abstract": "We made a thing."}).encode() + b"\n"
+
+
+def test_small_files_are_read_in_order_from_what_was_fetched_ahead(store, monkeypatch):
+    for number in range(40):
+        store.put(f"small/{number}.jsonl", record_line(f"a{number}"))
+    store.put("small/40.jsonl.gz", gzip.compress(record_line("a40")))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("inner.jsonl", record_line("a41"))
+    store.put("small/41.zip", packed.getvalue())
+    monkeypatch.setattr(content, "resolve", lambda uri: pytest.fail(f"a reader went to {uri}"))
+
+    records = read_all(expand_inputs([f"s3://{BUCKET}/small"]), ReadOptions())
+
+    assert [record.id for record in records] == [f"a{number}" for number in range(42)]
+
+
+def test_a_file_that_vanishes_after_the_listing_fails_alone(store):
+    files = expand_inputs([store.put(f"vanishing/{name}.jsonl", record_line(name)) for name in "abc"])
+    store.files.delete_file(f"{BUCKET}/vanishing/b.jsonl")
+
+    first, second, third = read_all(files, ReadOptions())
+
+    assert (first.id, second.reason, third.id) == ("a", "unreadable_file", "c")

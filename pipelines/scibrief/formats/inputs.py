@@ -8,6 +8,7 @@ from scibrief.formats.detection import find_reader
 from scibrief.formats.fields.rows import to_broken
 from scibrief.formats.files.archives import readable, unpacked
 from scibrief.formats.files.content import Content
+from scibrief.formats.files.fetching import fetched_ahead
 from scibrief.formats.files.listing import InputFile, expand_inputs
 from scibrief.formats.options import ReadOptions
 from scibrief.formats.problems import Unreadable
@@ -38,7 +39,7 @@ def read_all(
 ) -> Iterator[Article | BrokenRecord]:
     """The records of all the files in order, after PubMed's revisions and deletions."""
     revisions = revisions or find_revisions(files, options)
-    for file in files:
+    for file in fetched_ahead(files):
         yield from read_records(file, options, revisions.superseded_in(file))
 
 

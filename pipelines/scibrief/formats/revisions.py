@@ -17,6 +17,7 @@ from scibrief.formats.catalogues import parquet, pubmed
 from scibrief.formats.detection import find_reader
 from scibrief.formats.files.archives import readable, unpacked
 from scibrief.formats.files.content import Content
+from scibrief.formats.files.fetching import fetched_ahead
 from scibrief.formats.files.listing import InputFile, natural_order
 from scibrief.formats.options import ReadOptions
 from scibrief.formats.problems import Unreadable
@@ -66,7 +67,11 @@ class Revisions:
 
 
 def find_revisions(files: Iterable[InputFile], options: ReadOptions) -> Revisions:
-    return settle([found for file in files for found in scan(file, options)])
+    return settle(scan_all(files, options))
+
+
+def scan_all(files: Iterable[InputFile], options: ReadOptions) -> list[Scan]:
+    return [found for file in fetched_ahead(files) for found in scan(file, options)]
 
 
 def scan(file: InputFile, options: ReadOptions) -> list[Scan]:

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from scibrief.formats.files.fetching import fetched_ahead
 from scibrief.formats.ingested.manifest import read_manifest
 from scibrief.formats.ingested.splits import SPLITS, Split
 from scibrief.formats.inputs import InputFile, ReadOptions, read_records
-from scibrief.formats.revisions import Revisions, Scan, Superseded, find_revisions, scan, settle
+from scibrief.formats.revisions import Revisions, Superseded, find_revisions, scan_all, settle
 from scibrief.formats.tables import records_to_table
 from scibrief.records import Article, BrokenRecord
 
@@ -46,8 +47,8 @@ def read_revisions(files: Sequence[InputFile], options: ReadOptions) -> Revision
         return find_revisions(files, options)
     import ray
 
-    scan_group = ray.remote(_scan_group)
-    scans = ray.get([scan_group.remote(group, options) for group in file_groups(files)])
+    scan_group = ray.remote(scan_all)
+    scans = ray.get([scan_group.remote([file for _, file in group], options) for group in file_groups(files)])
     return settle(list(itertools.chain.from_iterable(scans)))
 
 
@@ -102,8 +103,8 @@ def file_groups(files: Sequence[InputFile]) -> Iterator[NumberedFiles]:
     yield group
 
 
-def _scan_group(group: NumberedFiles, options: ReadOptions) -> list[Scan]:
-    return [found for _, file in group for found in scan(file, options)]
+def fetched_group(group: NumberedFiles) -> Iterator[tuple[int, InputFile]]:
+    return zip((index for index, _ in group), fetched_ahead(file for _, file in group), strict=True)
 
 
 def _tasks(files: Sequence[InputFile], options: ReadOptions, revisions: Revisions) -> list[_Task]:
@@ -118,7 +119,7 @@ def _read_tables(
 ) -> Iterator[pa.Table]:
     rows: list[tuple[int, int, Article | BrokenRecord]] = []
     chars = 0
-    for index, file in group:
+    for index, file in fetched_group(group):
         for position, record in enumerate(read_records(file, options, superseded[index]), 1):
             if len(rows) == _TABLE_ROWS or chars > _TABLE_CHARS:
                 yield _numbered_table(rows)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import pyarrow as pa
+
 from scibrief.formats.files.encoding import decode, decode_loosely
 from scibrief.formats.files.listing import InputFile
 from scibrief.formats.options import ReadOptions
@@ -65,6 +67,8 @@ class Content:
         """The bytes as stored."""
         if self.opener:
             return self.opener()
+        if self.file.fetched is not None:
+            return pa.BufferReader(self.file.fetched)
         filesystem, path = resolve(self.file.uri)
         return closing(filesystem.open_input_file(path))
 

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pyarrow import fs
@@ -36,6 +36,7 @@ class InputFile:
     name: str  # as the user would write it, for sources and messages
     size: int
     modified_ns: int
+    fetched: bytes | None = field(default=None, compare=False, repr=False)  # the bytes as stored
 
 
 def expand_inputs(inputs: Sequence[str], *, output: str | None = None) -> list[InputFile]:

@@ -27,7 +27,7 @@ from scibrief.linkage.citations.matching import Candidate, choose, paper_keys, r
 from scibrief.records import BrokenRecord, Citance, Paper
 from scibrief.stages.datasource import dataset_of
 from scibrief.stages.progress import Progress
-from scibrief.stages.reading import NumberedFiles, file_groups
+from scibrief.stages.reading import NumberedFiles, fetched_group, file_groups
 
 COUNTS = (
     *("full_texts", "cited_papers", "citances", "markers", "unresolved_markers"),
@@ -87,7 +87,7 @@ def cited_papers(
 def _read_texts(group: NumberedFiles, options: ReadOptions) -> Iterator[pa.Table]:
     rows = (
         {"order": index << 32 | position, **_packed(record)}
-        for index, file in group
+        for index, file in fetched_group(group)
         for position, record in enumerate(read_full_texts(file, options))
     )
     yield _TEXTS.empty_table()

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scibrief.errors import ScibriefError, UsageError
+from scibrief.formats.files.fetching import fetched_ahead
 from scibrief.formats.inputs import InputFile, ReadOptions, expand_inputs, read_records, require_readable
 from scibrief.formats.spreadsheets import ITEM, SUFFIXES, render_sheet
 from scibrief.identity import input_hash
@@ -89,7 +90,12 @@ def _worst(blurbs: Iterable[Blurb], limit: int, everything: bool) -> tuple[list[
 
 
 def _articles(files: Sequence[InputFile], options: ReadOptions) -> Iterator[Article]:
-    return (one for file in files for one in read_records(file, options) if isinstance(one, Article))
+    return (
+        one
+        for file in fetched_ahead(files)
+        for one in read_records(file, options)
+        if isinstance(one, Article)
+    )
 
 
 def _origins(output: Output, blurbs: Sequence[Blurb]) -> list[InputFile]:

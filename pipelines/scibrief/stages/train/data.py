@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import ray.data
 
 from scibrief.errors import ScibriefError
+from scibrief.formats.files.fetching import fetched_ahead
 from scibrief.formats.ingested.splits import Split
 from scibrief.formats.inputs import InputFile, expand_inputs, read_records, require_readable
 from scibrief.formats.revisions import find_revisions
@@ -81,7 +82,7 @@ def list_sources(config: TrainConfig) -> list[SourceFiles]:
 def training_articles(sources: Sequence[SourceFiles]) -> Iterator[Article]:
     for source in sources:
         revisions = find_revisions(source.files, source.source.read)
-        for file_index, file in enumerate(source.files):
+        for file_index, file in enumerate(fetched_ahead(source.files)):
             for record in read_records(file, source.source.read, revisions.superseded_in(file)):
                 if isinstance(record, Article) and source.split_of(record, file_index) == "train":
                     yield record
