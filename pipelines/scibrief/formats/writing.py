@@ -14,7 +14,7 @@ from pydantic_core import to_json
 GROUP_ROWS = 8192
 _LINES_A_WRITE = 256
 # JSON allows these three raw, but many readers of lines split on them.
-_OTHER_LINE_BREAKS = [(sign.encode(), rb"\u%04x" % ord(sign)) for sign in "\x85\u2028\u2029"]
+_OTHER_LINE_BREAKS = "\x85\u2028\u2029"
 # A spreadsheet runs a cell that starts like this. Apostrophes are matched too, so that text which
 # already looks escaped is escaped again, and taking one apostrophe away always restores it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
@@ -23,8 +23,10 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 def write_json_lines(rows: Iterable[Mapping[str, Any]], stream: BinaryIO) -> None:
     rows = iter(rows)
     while lines := b"".join(to_json(row) + b"\n" for row in islice(rows, _LINES_A_WRITE)):
-        for line_break, escaped in _OTHER_LINE_BREAKS:
-            lines = lines.replace(line_break, escaped)
+        text = lines.decode()  # finding one character is much quicker than finding its three bytes
+        for sign in _OTHER_LINE_BREAKS:
+            if sign in text:
+                lines = lines.replace(sign.encode(), rb"\u%04x" % ord(sign))
         stream.write(lines)
 
 

@@ -15,7 +15,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from scibrief.errors import ScibriefError
@@ -27,6 +26,7 @@ ORDER = "order"  # a column of every table here: the place of its record in the 
 
 _RANGE_FILE = re.compile(r"(\d{12})-(\d{12})\.parquet")
 _READ_AHEAD = 8  # files; hides an object store's latency
+_ROWS_AT_ONCE = 128
 
 
 class Pages:
@@ -59,10 +59,12 @@ class Pages:
         """Every row in input order, and once, even where a retried worker covered a range twice."""
         reached = -1
         for table in self._tables():
-            rows = table.filter(pc.greater(table[ORDER], reached)).to_pylist()
-            if rows:
-                reached = rows[-1][ORDER]
-            yield from rows
+            # A few rows at a time stay in the processor's cache on their way to the output.
+            for batch in table.to_batches(_ROWS_AT_ONCE):
+                for row in batch.to_pylist():
+                    if row[ORDER] > reached:
+                        reached = row[ORDER]
+                        yield row
 
     def _tables(self) -> Iterator[pa.Table]:
         with ThreadPoolExecutor(_READ_AHEAD) as threads:

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 
 _EXAMPLES = 100
 _SOURCES_AN_EXAMPLE = 10
+_IDS_AT_ONCE = 256
 _ID_SCHEMA = pa.schema([BLURB_SCHEMA.field("id"), BLURB_SCHEMA.field("source")])
 
 
@@ -74,7 +75,7 @@ class Tally:
                 self._failures.append({name: row[name] for name in ("id", "source", "reason", "detail")})
             if row["id"]:
                 self._recent.append(row)
-                if len(self._recent) == 4096:
+                if len(self._recent) == _IDS_AT_ONCE:
                     self._store_ids()
             yield row
 
