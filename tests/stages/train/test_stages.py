@@ -12,6 +12,7 @@ from scibrief.training.run_folder import RunFolder
 from scibrief.training.stages import stages_left
 
 
+@pytest.mark.slow
 def test_one_command_runs_the_stages_of_rl_ea_and_resumes_among_them(
     ray_cluster, examples, tmp_path, monkeypatch, caplog
 ):
