@@ -197,10 +197,11 @@ def test_a_full_queue_refuses_and_then_recovers(service):
         replica.suspend()
         try:
             calls = [callers.submit(service.post, "/v1/summarize", body) for _ in range(8)]
-            wait_until(lambda: sum(call.done() for call in calls) >= 5, "the surplus is refused")
+            early = wait_until(lambda: [call for call in calls if call.done()], "the surplus is refused")
         finally:
             replica.resume()
     answers = [call.result() for call in calls]
+    assert {call.result().status_code for call in early} == {503}
     assert {answer.status_code for answer in answers} == {200, 503}
     for answer in answers:
         assert answer.ok or (answer.json()["reason"], answer.headers["Retry-After"]) == ("queue_full", "1")
